@@ -7,8 +7,33 @@ from click.testing import CliRunner
 from derivo.cli import main
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
-KINDS = "settings methods representations initialisers operators selections replacements "
-KINDS += "transforms observers problems executors"
+API = [
+    "derivo",
+    *(
+        f"derivo.{name}"
+        for name in (
+            "protocols",
+            "engine",
+            "data",
+            "grammar",
+            "grammar.analysis",
+            "settings",
+            "errors",
+            "native",
+            "registry",
+            "testing",
+            "experiments",
+            "experiments.statistics",
+            "cli",
+            "lazy",
+        )
+    ),
+]
+"""The modules that a plugin may import from."""
+KINDS = (
+    "settings methods algorithms representations initialisers operators selections replacements "
+)
+KINDS += "transforms observers metrics problems executors"
 
 
 def reference():

@@ -16,8 +16,8 @@ static void hash_ahead(const dv_cache *cache, const dv_rows *derivations, int64_
     }
 }
 
-int64_t dv_cache_look_up(dv_cache *cache, const dv_rows *derivations, int64_t *tickets,
-                         int64_t *unseen) {
+int64_t dv_cache_look_up(dv_cache *cache, const dv_rows *derivations) {
+    int64_t *tickets = cache->tickets, *unseen = cache->unseen;
     /* Older tickets could lose their place in the ring to this batch. */
     int64_t expired = cache->issued + derivations->count - cache->ring_size, fresh = 0;
     dv_hash keys[AHEAD];
@@ -47,8 +47,8 @@ static double *scores_of(const dv_cache *cache, int64_t ticket) {
 }
 
 void dv_cache_redeem(dv_cache *cache, const double *fresh, int64_t fresh_count, const double *signs,
-                     const int64_t *tickets, int64_t count, double *scores) {
-    int64_t columns = cache->columns;
+                     int64_t count, double *scores) {
+    const int64_t *tickets = cache->tickets, columns = cache->columns;
     for (int64_t ticket = cache->issued - fresh_count + 1; ticket <= cache->issued; ticket++) {
         double *filed = scores_of(cache, ticket);
         for (int64_t column = 0; column < columns; column++, fresh++)

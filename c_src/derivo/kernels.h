@@ -42,7 +42,6 @@ void dv_rows_free(dv_rows *rows);
 /* Appends rows start to stop of the source. */
 dv_status dv_rows_extend(dv_rows *out, const dv_rows *source, int64_t start, int64_t stop);
 
-/* Appends the rows that the indices name; those of `second`, if any, follow those of `first`. */
 dv_status dv_rows_gather(dv_rows *out, const dv_rows *first, const dv_rows *second,
                          const int64_t *indices, int64_t count);
 
@@ -128,6 +127,58 @@ dv_status dv_sample(dv_rows *out, const dv_grammar *grammar, dv_limits limits, i
 dv_status dv_write(dv_rows *out, const dv_grammar *grammar, const dv_rows *derivations,
                    const int64_t *indices, int64_t count);
 
+/* ---- Steps: the compiled forms of components, which can follow one another without Python ---- */
+
+/* The start of NumPy's bitgen_t. */
+typedef struct {
+    void *state;
+    uint64_t (*next)(void *state);
+} dv_generator;
+
+/* A replacement's view. Individuals go by places, and offspring i has the place `first + i`. */
+typedef struct {
+    int64_t *places; /* of the population's members, to be rewritten */
+    double *costs;   /* likewise */
+    int64_t size;
+    const double *offspring; /* their costs */
+    int64_t count;
+    int64_t first; /* equal to `size` for the first brood of a generation */
+    bool last;     /* it is the last brood of its generation */
+} dv_turnover;
+
+/* A function, and the settings that it gets. Rows called `out` come empty. */
+typedef struct {
+    union {
+        void *address;
+        dv_status (*select)(const void *settings, int64_t *chosen, int64_t count,
+                            const double *costs, int64_t size, dv_generator *generator);
+        /* `trees` are the derivations of the genomes, or NULL once an operator has changed them. */
+        dv_status (*vary)(const void *settings, dv_rows *out, const dv_rows *genomes,
+                          const dv_rows *trees, dv_generator *generator);
+        dv_status (*decode)(const void *settings, dv_rows *out, const dv_rows *genomes);
+        /* One fitness for each derivation that the indices name. */
+        dv_status (*evaluate)(const void *settings, double *fitness, const dv_rows *derivations,
+                              const int64_t *indices, int64_t count);
+        dv_status (*replace)(const void *settings, dv_turnover *turnover);
+    };
+    const void *settings;
+} dv_kernel;
+
+typedef struct {
+    dv_rows *genomes, *derivations; /* the same rows, if the genomes are trees */
+    double *costs;
+} dv_individuals;
+
+/* A search that asks and is told in C. */
+typedef struct dv_search {
+    dv_status (*ask)(struct dv_search *search, int64_t most);
+    dv_status (*tell)(struct dv_search *search);
+    dv_individuals asked;      /* their costs are filled in before `tell` */
+    dv_individuals population; /* whole between two generations */
+    int64_t batch;             /* the most that it asks for at once */
+    bool generation_ended;
+} dv_search;
+
 /* ---- The fitness cache ---- */
 
 typedef struct {
@@ -146,15 +197,35 @@ typedef struct {
     int64_t slot_count, ring_size; /* powers of two */
     int64_t columns;
     int64_t issued;
+    /* For one batch: */
+    int64_t *tickets; /* of each derivation; 0 if it is invalid */
+    int64_t *unseen;  /* those that got a new ticket */
 } dv_cache;
 
-/* Gives each derivation a ticket (0 if invalid), and lists and counts those that got a new one. */
-int64_t dv_cache_look_up(dv_cache *cache, const dv_rows *derivations, int64_t *tickets,
-                         int64_t *unseen);
+/* Gives each derivation a ticket, and counts the unseen. */
+int64_t dv_cache_look_up(dv_cache *cache, const dv_rows *derivations);
 
 /* Files the new tickets' scores, times `signs` and infinite unless finite. Redeems all tickets. */
 void dv_cache_redeem(dv_cache *cache, const double *fresh, int64_t fresh_count, const double *signs,
-                     const int64_t *tickets, int64_t count, double *scores);
+                     int64_t count, double *scores);
+
+/* ---- A stretch of the run's loop in which every step is compiled ---- */
+
+typedef struct {
+    dv_search *search;
+    dv_kernel problem;
+    dv_cache *cache;
+    double sign;
+    dv_individuals best; /* one individual, if `improved` */
+    /* What the latest call has done: */
+    int64_t individuals, evaluations;
+    bool improved;
+    bool blames_problem; /* for a failure, which the search's `asked` have caused */
+} dv_stretch;
+
+/* Asks, scores and tells until the generation ends, or until another batch could pass the
+ * allowance. The search may make `most` individuals. The best must cost less than `record`. */
+dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record);
 
 /* ---- Statistics ---- */
 

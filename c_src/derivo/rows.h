@@ -19,6 +19,32 @@
             return outcome_;                                                                       \
     } while (0)
 
+static inline void dv_free_rows(dv_rows *rows) {
+    if (!rows)
+        return;
+    free(rows->values);
+    free(rows->offsets);
+    free(rows->shapes);
+    free(rows);
+}
+
+/* NULL if there is no memory. `shaped` rows are for derivations. */
+static inline dv_rows *dv_new_rows(int64_t width, bool shaped) {
+    dv_rows *rows = malloc(sizeof *rows);
+    if (!rows)
+        return NULL;
+    *rows = (dv_rows){.values = malloc(DV_PADDING),
+                      .offsets = malloc(sizeof(int64_t)),
+                      .shapes = shaped ? malloc(sizeof(dv_shape)) : NULL,
+                      .width = width};
+    if (!rows->values || !rows->offsets || (shaped && !rows->shapes)) {
+        dv_free_rows(rows);
+        return NULL;
+    }
+    rows->offsets[0] = 0;
+    return rows;
+}
+
 typedef struct {
     const uint8_t *values;
     int64_t length, width;
@@ -162,6 +188,23 @@ static inline dv_status dv_extend(dv_rows *out, const dv_rows *source, int64_t s
         *++ends = offsets[row + 1] + shift;
     out->count += stop - start;
     return DV_OK;
+}
+
+static inline void dv_clear(dv_individuals individuals) {
+    individuals.genomes->count = individuals.derivations->count = 0;
+}
+
+/* The same for genomes and their derivations. */
+static inline dv_status dv_extend_both(dv_individuals out, dv_individuals source, int64_t start,
+                                       int64_t stop) {
+    if (out.genomes != out.derivations)
+        DV_TRY(dv_extend(out.genomes, source.genomes, start, stop));
+    return dv_extend(out.derivations, source.derivations, start, stop);
+}
+
+/* A seed for a step's own stream, as `derivo.native.seed_from` draws it. */
+static inline uint64_t dv_seed_from(dv_generator *generator) {
+    return generator->next(generator->state);
 }
 
 /* Up to eight bytes of a row, from byte `at`, with zeros past its end. */

@@ -5,12 +5,21 @@ Each name is imported when it is first used, so a command pays only for what it 
 
 from typing import TYPE_CHECKING
 
-from derivo import settings as settings
 from derivo.lazy import lazy_names
 
 _HOMES = {
-    "adapters": ("Crossover", "Mutation", "vary_each"),
-    "derivations": ("Derivations", "Limits"),
+    "data": ("Derivations", "Individual", "Limits", "Phenotypes", "Population", "Rows"),
+    "engine": (
+        "Crossover",
+        "Interrupted",
+        "Mutation",
+        "Result",
+        "Run",
+        "RunContext",
+        "Setup",
+        "evolve",
+        "vary_each",
+    ),
     "errors": (
         "DataError",
         "DerivoError",
@@ -23,21 +32,27 @@ _HOMES = {
     "experiments": ("Experiment", "Results", "load_results", "resume"),
     "grammar": ("Grammar",),
     "hookspecs": ("Offers", "hookimpl"),
-    "phenotypes": ("Phenotypes",),
-    "population": ("Individual", "Population"),
-    "protocols": ("DERIVATION", "Context", "Objective"),
-    "result": ("Interrupted", "Result"),
-    "rows": ("Rows",),
-    "run": ("Run", "evolve"),
-    "setup": ("Setup",),
+    "settings": (),
+    "protocols": ("DERIVATION", "Candidates", "Context", "Objective"),
 }
 
 if TYPE_CHECKING:
-    from derivo.adapters import Crossover as Crossover
-    from derivo.adapters import Mutation as Mutation
-    from derivo.adapters import vary_each as vary_each
-    from derivo.derivations import Derivations as Derivations
-    from derivo.derivations import Limits as Limits
+    from derivo import settings as settings
+    from derivo.data import Derivations as Derivations
+    from derivo.data import Individual as Individual
+    from derivo.data import Limits as Limits
+    from derivo.data import Phenotypes as Phenotypes
+    from derivo.data import Population as Population
+    from derivo.data import Rows as Rows
+    from derivo.engine import Crossover as Crossover
+    from derivo.engine import Interrupted as Interrupted
+    from derivo.engine import Mutation as Mutation
+    from derivo.engine import Result as Result
+    from derivo.engine import Run as Run
+    from derivo.engine import RunContext as RunContext
+    from derivo.engine import Setup as Setup
+    from derivo.engine import evolve as evolve
+    from derivo.engine import vary_each as vary_each
     from derivo.errors import DataError as DataError
     from derivo.errors import DerivoError as DerivoError
     from derivo.errors import FitnessError as FitnessError
@@ -52,18 +67,10 @@ if TYPE_CHECKING:
     from derivo.grammar import Grammar as Grammar
     from derivo.hookspecs import Offers as Offers
     from derivo.hookspecs import hookimpl as hookimpl
-    from derivo.phenotypes import Phenotypes as Phenotypes
-    from derivo.population import Individual as Individual
-    from derivo.population import Population as Population
     from derivo.protocols import DERIVATION as DERIVATION
+    from derivo.protocols import Candidates as Candidates
     from derivo.protocols import Context as Context
     from derivo.protocols import Objective as Objective
-    from derivo.result import Interrupted as Interrupted
-    from derivo.result import Result as Result
-    from derivo.rows import Rows as Rows
-    from derivo.run import Run as Run
-    from derivo.run import evolve as evolve
-    from derivo.setup import Setup as Setup
 else:
     __all__ = ["settings", *(name for names in _HOMES.values() for name in names)]
     __getattr__ = lazy_names(__name__, _HOMES)

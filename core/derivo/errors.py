@@ -1,14 +1,24 @@
 """The errors that a user can cause and cure. The command line shows them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class DerivoError(Exception):
     """A mistake in what derivo was given."""
 
+    def __init__(self, *args: object, key: str = "") -> None:
+        super().__init__(*args)
+        self.key = key
+        """The setting at fault, if that is known, such as `selection.size`."""
+
 
 class SettingError(DerivoError, ValueError):
     """A name or setting is unknown, out of range or at odds with another."""
+
+
+class UnknownSetting(SettingError):
+    """Its `key` names no setting."""
 
 
 class GrammarError(DerivoError, ValueError):
@@ -37,6 +47,18 @@ class FitnessError(DerivoError):
     def __str__(self) -> str:
         shown = self.phenotype if len(self.phenotype) <= 2000 else self.phenotype[:2000] + " ..."
         return f"{self.reason}\nThe phenotype was:\n{shown}"
+
+
+@contextmanager
+def within(key: str, preface: str = "") -> Iterator[None]:
+    """Put an error below a setting's key, and a preface before a `SettingError`'s message."""
+    try:
+        yield
+    except DerivoError as error:
+        error.key = f"{key}.{error.key}".strip(".")
+        if preface and isinstance(error, SettingError):
+            error.args = (f"{preface}{error}",)
+        raise
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -21,6 +21,11 @@ def derivo_methods() -> Offers:
 
 
 @hookspec
+def derivo_algorithms() -> Offers:
+    """Shapes of search: what to try next, and what to keep."""
+
+
+@hookspec
 def derivo_representations() -> Offers:
     """Kinds of genome, and their mappings to derivations."""
 
@@ -58,6 +63,11 @@ def derivo_transforms() -> Offers:
 @hookspec
 def derivo_observers() -> Offers:
     """Steps that follow each generation."""
+
+
+@hookspec
+def derivo_metrics() -> Offers:
+    """Further columns of the history."""
 
 
 @hookspec

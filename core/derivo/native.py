@@ -1,13 +1,18 @@
 """The checked way into C, for the core's kernels and any plugin's."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from derivo._kernels import ffi, lib
 from derivo.errors import LimitError, PluginError
+
+if TYPE_CHECKING:
+    from derivo.data import Derivations, Rows
+
+_Rows = TypeVar("_Rows", bound="Rows")
 
 Pointer: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
@@ -18,6 +23,8 @@ NULL: Pointer = ffi.NULL
 MAX_NODES: int = lib.DV_MAX_NODES
 MAX_TEXT: int = lib.DV_MAX_TEXT
 REFUSED: int = lib.DV_REFUSED
+WRITE: Pointer = ffi.addressof(lib, "dv_write")
+"""For a kernel that needs the text of derivations."""
 
 _FAILURES = {
     lib.DV_NO_MEMORY: (
@@ -35,6 +42,7 @@ _FAILURES = {
     ),
     lib.DV_BAD_INDEX: (PluginError, "an index lies outside the population"),
     lib.DV_BAD_DERIVATION: (PluginError, "a row is not a leftmost derivation of the grammar"),
+    lib.DV_REFUSED: (PluginError, "a kernel refused its input, or gave too few rows"),
 }
 
 
@@ -66,6 +74,62 @@ booleans = pointer_to(np.bool_, "bool")
 def seed_from(rng: Rng) -> int:
     """A seed for a kernel's own generator."""
     return rng.bit_generator.random_raw()
+
+
+def generator_of(rng: Rng) -> Pointer:
+    """As a `dv_generator *`, which lasts as long as the generator does."""
+    return ffi.cast("dv_generator *", rng.bit_generator.ctypes.bit_generator.value)
+
+
+class Kernel:
+    """A component's step as a C function and its settings, in one of the forms of `dv_kernel`.
+
+    Neighbouring steps that all offer one run without coming back to Python. The methods call it
+    alone, so a component need not write its step a second time.
+    """
+
+    def __init__(self, function: Pointer, settings: Pointer, *kept: object, width: int = 1) -> None:
+        """`function` is `ffi.addressof(lib, name)`. `kept` is whatever the settings point to.
+        An operator needs genomes with values of at least `width` bytes.
+        """
+        self.struct = ffi.new("dv_kernel *")[0]
+        self.struct.address, self.struct.settings = ffi.cast("void *", function), settings
+        self.width, self._kept = width, (settings, kept)
+
+    def select(self, costs: Floats, count: int, rng: Rng) -> Indices:
+        step, chosen = self.struct, np.empty(count, np.int64)
+        entrants = doubles(costs), _entrants(costs)
+        check(step.select(step.settings, int64s(chosen), count, *entrants, generator_of(rng)))
+        return chosen
+
+    def vary(self, genomes: _Rows, rng: Rng, trees: "Derivations | None" = None) -> _Rows:
+        """`trees` are the genomes' own derivations, if those are at hand."""
+        if trees is not None and len(trees) != len(genomes):
+            raise ValueError("there must be one derivation for each genome")
+        if genomes.width < self.width:
+            genomes = type(genomes)(genomes.values, genomes.offsets, self.width)
+        step, out = self.struct, genomes.blank_like()
+        known = NULL if trees is None else trees.pointer
+        check(step.vary(step.settings, out.pointer, genomes.pointer, known, generator_of(rng)))
+        return out
+
+    def decode(self, genomes: "Rows", out: "Derivations") -> "Derivations":
+        check(self.struct.decode(self.struct.settings, out.pointer, genomes.pointer))
+        return out
+
+    def survivors(self, parents: Floats, offspring: Floats) -> Indices:
+        size, step = _entrants(parents), self.struct
+        members = int64s(kept := np.arange(size)), doubles(parents.copy()), size
+        brood = doubles(offspring), _entrants(offspring)
+        turnover = ffi.new("dv_turnover *", (*members, *brood, size, True))
+        check(step.replace(step.settings, turnover))
+        return kept
+
+
+def _entrants(costs: Floats) -> int:
+    if costs.ndim != 1 or not costs.size:
+        raise ValueError("fitness must be a flat array with at least one value")
+    return costs.size
 
 
 class _Memory:

@@ -1,23 +1,26 @@
-"""What the loop asks of each kind of component.
+"""What a run asks of each kind of component.
 
-A component is a frozen attrs class whose fields are its settings. Any of them may also define
-`check(context)`, which raises `SettingError` before the run if it cannot work there.
+A component is any object with the abstract members of its kind. It may define the other members
+too, and otherwise has the defaults that stand here. To have settings that are checked and listed,
+make it a frozen attrs class with fields from `derivo.settings`.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, cast
 
 import attrs
 from numpy.typing import ArrayLike
 
-from derivo.derivations import Derivations, Limits
+from derivo.data import Columns, Derivations, Limits, Phenotypes, Population, Rows
 from derivo.grammar import Grammar
-from derivo.native import Floats, Indices, Rng
-from derivo.phenotypes import Phenotypes
-from derivo.rows import Rows
+from derivo.native import Floats, Indices, Kernel, Pointer, Rng
 
 if TYPE_CHECKING:
-    from derivo.run import Run
+    from matplotlib.figure import Figure
+
+    from derivo.engine import Run, RunContext
 
 T = TypeVar("T")
 
@@ -25,37 +28,23 @@ DERIVATION = "derivation"
 """The kind of genome that every representation can turn into and out of."""
 
 
-@attrs.define
 class Context:
-    """The part of a run that its components may read, and keep their state in."""
+    """The grammar and its mapping. In a run, components get a `RunContext`, which can do more."""
 
-    grammar: Grammar
-    limits: Limits
-    representation: "Representation"
-    generation: int = 0
-    state: dict[str, Any] = attrs.Factory(dict)
-    """Arrays and JSON values, under keys of the component's choosing. Checkpoints save them.
-
-    A value may be a function that gives them, which is called only when a checkpoint is made.
-    """
-    scratch: dict[Any, Any] = attrs.Factory(dict)
-    """What a component keeps only to save work. It may be emptied at any time."""
-
-    run: "Run | None" = None
-    """None while the setup is being checked."""
-    selected: tuple[Rows, Derivations, Indices] | None = None
-    """While parents are varied: their genomes, and where their derivations are."""
+    def __init__(self, grammar: Grammar, limits: Limits, representation: "Representation") -> None:
+        self.grammar, self.limits, self.representation = grammar, limits, representation
+        self.generation = 0
+        """The one that is being made, from 0."""
+        self.state: dict[str, Any] = {}
+        """Whatever a component remembers, under keys of its choosing. Checkpoints save it."""
+        self.scratch: dict[Any, Any] = {}
+        """What a component keeps only to save work. Checkpoints leave it out."""
+        self.parents: Population | None = None
+        """While an operator is applied, the parent of each genome that it has been given."""
 
     def decode(self, genomes: Rows) -> Derivations:
         """The genomes' derivations."""
-        derivations, places = self.locate(genomes)
-        return derivations if places is None else derivations.take(places)
-
-    def locate(self, genomes: Rows) -> tuple[Derivations, Indices | None]:
-        """The same without a copy: freshly selected parents have theirs at known places."""
-        if self.selected is not None and genomes is self.selected[0]:
-            return self.selected[1:]
-        return self.representation.decode(genomes, self), None
+        return self.representation.decode(genomes, self)
 
     def cached(self, make: Callable[..., T], *settings: Hashable) -> T:
         """`make(context, *settings)`, kept in `scratch` until the grammar changes."""
@@ -71,54 +60,171 @@ class Context:
         return Derivations(self.grammar, rows, self.limits)
 
 
-class Representation(Protocol):
+@attrs.define(eq=False)
+class Candidates:
+    """Individuals that have yet to be scored. A `RunContext` makes them."""
+
+    genomes: Rows
+    derivations: Derivations
+    columns: Columns
+    context: "RunContext"
+    known: int = 0
+    """So many of the first have been met before, and count as no new individuals."""
+
+    def __len__(self) -> int:
+        return len(self.genomes)
+
+    def part(self, start: int, stop: int) -> "Candidates":
+        trees = self.derivations.part(start, stop)
+        genomes = trees if self.genomes is self.derivations else self.genomes.part(start, stop)
+        columns = {name: column[start:stop] for name, column in self.columns.items()}
+        known = min(max(self.known - start, 0), stop - start)
+        return Candidates(genomes, trees, columns, self.context, known)
+
+
+class Component(Protocol):
+    """What a component of any kind may define."""
+
+    needs: tuple[str, ...] = ()
+    """The columns that it reads from populations: `errors`, one of the problem's own such as
+    `outputs` or `descriptors`, or `id`, `parents`, `parent_cost`, `operator` or `age`. With
+    `offspring`, the run keeps each generation's for its observers."""
+    remembers: tuple[str, ...] = ()
+    """Attributes of the started component that checkpoints save."""
+
+    def check(self, context: Context) -> None:
+        """Raise `SettingError` before the run if it cannot work there."""
+
+    def start(self, context: "RunContext", rng: Rng) -> Any:
+        """The object that one run calls in its place, which may have state."""
+        return self
+
+    def kernel(self, context: Context) -> Kernel | None:
+        """Its step in C, for a selection, operator, representation or replacement."""
+        return None
+
+
+class Search(Protocol):
+    """An algorithm at work in one run, which calls `ask` and `tell` by turns."""
+
+    population: Population | None = None
+    """What the history and observers see. Checkpoints save it, and the run may replace it."""
+    generation_ended: bool = True
+    """Read after each `tell`. The run records, observes and stops only between generations."""
+    remembers: tuple[str, ...] = ()
+    """Further attributes that checkpoints save."""
+    rescores: bool = False
+    """When fitness has changed, it sees to its survivors itself. Otherwise the run scores the
+    whole population again before the next generation."""
+
+    @abstractmethod
+    def ask(self, most: int) -> Candidates | Rows:
+        """What to score next: candidates, genomes or trees. The budget has room for `most`."""
+
+    @abstractmethod
+    def tell(self, scored: Population) -> None:
+        """The same individuals in the same order, with their scores."""
+
+    def admit(self, migrants: Derivations) -> bool:
+        """Take in trees from another island. Unless it says so, they replace the worst."""
+        return False
+
+    def compiled(self) -> Pointer | None:
+        """A `dv_search *`, if it can ask and be told without Python."""
+        return None
+
+
+class Algorithm(Component, Protocol):
+    @abstractmethod
+    def start(self, context: "RunContext", rng: Rng) -> Search: ...
+
+    def arrange(self, problem: Any, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """For one that is made of other searches: the `parts`, each a `Setup` built from the
+        settings that the user gave, and any settings of the whole that follow from them.
+        """
+        return {}
+
+
+class Representation(Component, Protocol):
     @property
+    @abstractmethod
     def genome(self) -> str:
         """The kind of its genomes. Initialisers and operators name the kind that they suit."""
 
+    @abstractmethod
     def decode(self, genomes: Rows, context: Context) -> Derivations: ...
 
+    @abstractmethod
     def encode(self, derivations: Derivations, context: Context, rng: Rng) -> Rows: ...
 
-
-class Initialiser(Protocol):
-    """Makes genomes, or `Derivations` for the representation to encode. May name its `genome`."""
-
-    def create(self, count: int, context: Context, rng: Rng) -> Rows: ...
+    def observe(self, run: "Run") -> None:
+        """Called after each generation, before the observers."""
 
 
-class Operator(Protocol):
-    """Returns one child for each parent. A crossover pairs neighbours.
+class Initialiser(Component, Protocol):
+    genome: str | None = None
+    """The kind that it makes. None suits any."""
 
-    It acts on each parent or pair with its own `probability`. If its `genome` is `DERIVATION`, it
-    works on trees under any representation.
-    """
-
-    def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows: ...
-
-
-class Selection(Protocol):
-    """Picks parents. Fitness comes as a cost: lower is better, and infinity is the worst.
-
-    With `ranks_by = "objectives"` or `"errors"` it gets that matrix of the population instead, and
-    with `"population"` the whole of it.
-    """
-
-    def select(self, fitness: Floats, count: int, rng: Rng) -> Indices: ...
+    @abstractmethod
+    def create(self, count: int, context: Context, rng: Rng) -> Rows:
+        """Genomes, or `Derivations` for the representation to encode."""
 
 
-class Replacement(Protocol):
-    """Forms the next population. Like a selection, it sees costs and may have `ranks_by`."""
+class Operator(Component, Protocol):
+    genome: str | None = None
+    """The kind that it suits. With `DERIVATION` it works on trees under any representation."""
+    probability: float = 1.0
+    """Of acting on each parent or pair. It must see to that itself."""
+    pairs: bool = False
+    """It crosses neighbours, so a child has two parents."""
 
+    @abstractmethod
+    def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
+        """One child for each parent."""
+
+
+class Selection(Component, Protocol):
+    ranks_by: str = "costs"
+    """What it gets of the population: `costs`, `objectives`, `errors` or the `population`."""
+    case_share: float = 1.0
+    """Evaluate each generation on this share of the fitness cases, if the problem can."""
+
+    @abstractmethod
+    def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
+        """The parents. Fitness comes as a cost: lower is better, and infinity is the worst."""
+
+
+class Replacement(Component, Protocol):
+    ranks_by: str = "costs"
+    """As for a selection."""
+    compares: bool = True
+    """Parents compete with offspring, so both must have been scored under the same fitness."""
+
+    @abstractmethod
     def brood(self, population: int) -> int:
         """The offspring to breed before each replacement."""
 
+    @abstractmethod
     def survivors(self, parents: Floats, offspring: Floats, rng: Rng) -> Indices:
         """As many indices as there are parents. Offspring are numbered after the parents."""
 
 
-Evaluate = Callable[[Phenotypes, int], ArrayLike]
-"""Scores phenotypes. If it needs chance, phenotype i draws from the stream `seed + i`."""
+Evaluate: TypeAlias = Callable[[Phenotypes, int], ArrayLike | Mapping[str, ArrayLike]]
+"""Scores phenotypes. If it needs chance, phenotype i draws from the stream `seed + i`.
+
+To give further columns, it returns them by name, beside `fitness`. If it has a `kernel(context)`
+as a component may, and the problem is deterministic, that evaluates in its place where it can.
+"""
+
+
+class Caller(Protocol):
+    """Hands a run's evaluations to the program that calls `Run.ask` and `Run.tell`."""
+
+    waiting: bool
+
+    def ask(self, run: "Run") -> list[str]: ...
+
+    def tell(self, run: "Run", scores: Any) -> None: ...
 
 
 @attrs.frozen
@@ -132,52 +238,122 @@ class Objective:
     goal: float | None = attrs.field(default=None, kw_only=True)
     """The fitness at which the problem is solved."""
     deterministic: bool = attrs.field(default=False, kw_only=True)
-    """One phenotype always gets the same scores, so they may be remembered."""
+    """One phenotype always gets the same scores for one request, so they may be remembered."""
+    changes: bool = attrs.field(default=False, kw_only=True)
+    """Fitness depends on `phenotypes.request.generation`, so survivors are scored again."""
     threaded: bool = attrs.field(default=False, kw_only=True)
     """`evaluate` releases the GIL and may run on several threads at once."""
     whole_batches: bool = attrs.field(default=False, kw_only=True)
     """Never split a batch, although Ctrl-C and time limits must then wait for it."""
     evaluate_cases: Evaluate | None = attrs.field(default=None, kw_only=True)
-    """As `evaluate`, with the error on each case after the objectives."""
+    """As `evaluate`, with the error on each case after the objectives, or under `errors`."""
     cases: int = attrs.field(default=0, kw_only=True)
+    samples: bool = attrs.field(default=False, kw_only=True)
+    """`evaluate_cases` keeps to `phenotypes.request.cases`."""
+    pass_fail: bool = attrs.field(default=False, kw_only=True)
+    """Every error is 0 or 1, and is kept in a byte. An invalid individual's are 255."""
+    columns: Mapping[str, int | None] = attrs.field(factory=dict, kw_only=True)
+    """What else it gives on request, with the numbers in a row. None: one for each case."""
+    test: Evaluate | None = attrs.field(default=None, kw_only=True)
+    """As `evaluate`, on cases that never steer the search. Only the best so far is tested."""
     state: dict[str, Any] = attrs.field(factory=dict, kw_only=True)
     """Arrays and JSON values that `evaluate` updates. Checkpoints save and refill this dict."""
     details: Callable[[str], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
     """Given the best phenotype when the run ends, further JSON values for its result."""
+    noisy: bool | None = attrs.field(default=None, kw_only=True)
+    """Scores are partly luck, so the winner is chosen and scored afresh. None: find out."""
     confirm: Callable[[list[str], int], tuple[int, float]] | None = attrs.field(
         default=None, kw_only=True
     )
-    """For a noisy problem, whose best score is partly luck. Given the finalists, best first, and
-    the run's evaluations, it names the winner's place and measures its fitness afresh."""
+    """The problem's own way to do that. Given the finalists, best first, and the run's
+    evaluations, it names the winner's place and measures its fitness."""
+    caller: Caller | None = attrs.field(default=None, kw_only=True)
     close: Callable[[], None] | None = attrs.field(default=None, kw_only=True)
     """Ends what `evaluate` started, when the run stops or fails. Evaluation may yet follow."""
 
 
 class Problem(Protocol):
-    """May also have `default_grammar()`; `grammar_parameters()`, to fill in `GE_RANGE`; and
-    `draw(phenotype, figure)`, to show a program on a Matplotlib figure.
-    """
-
+    @abstractmethod
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
         """Called once for each run, which may draw its own fitness cases."""
 
+    def check(self, context: Context) -> None:
+        """Raise `SettingError` before the run if it cannot work there."""
+
+    def default_grammar(self) -> Grammar | None:
+        return None
+
+    def grammar_parameters(self) -> Mapping[str, Any]:
+        """Values for a grammar's `GE_RANGE:name` and `<each=name>`."""
+        return {}
+
+    def files(self) -> list[Any]:
+        """The paths of files that it reads, but that none of its settings names."""
+        return []
+
+    def draw(self, phenotype: str, figure: "Figure") -> None:
+        """Show a program, for the report."""
+
 
 class Method(Protocol):
-    """May also have `grammar_for(given, load)`, which makes the run's grammar. `given` is the
-    setting, perhaps None; `load(source)` reads and transforms a grammar, for None the problem's.
-
-    A method made of others may have `compose(problem, settings) -> Setup`, and
-    `generation(run) -> Population` to make each generation itself.
-    """
-
+    @abstractmethod
     def preset(self) -> Mapping[str, Any]:
         """Settings of `derivo.evolve`, any of which the user may override."""
 
+    def grammar_for(self, given: Any, load: Callable[[Any], Grammar]) -> Grammar:
+        """The run's grammar. `load` reads and transforms one, and for None the problem's."""
+        return load(given)
 
-class Transform(Protocol):
+
+class Transform(Component, Protocol):
+    @abstractmethod
     def transform(self, grammar: Grammar) -> Grammar: ...
 
 
-class Observer(Protocol):
+class Observer(Component, Protocol):
+    genome: str | None = None
+    """As for an operator."""
+    changes_grammar: bool = False
+    """It calls `run.change_grammar`, so islands refuse it."""
+
+    @abstractmethod
     def observe(self, run: "Run") -> None:
         """Called after each generation. It may change the run or stop it."""
+
+    def conclude(self, run: "Run") -> None:
+        """Called once when the run has stopped, unless by Ctrl-C. It may still score."""
+
+
+class Metric(Component, Protocol):
+    @abstractmethod
+    def measure(self, run: "Run") -> float | Mapping[str, float]:
+        """This generation's value for the history, or values for several columns by name."""
+
+
+def defines(component: object, member: str) -> bool:
+    """Whether it has a method of its own by that name. A mere setting is none."""
+    return callable(getattr(component, member, None))
+
+
+class _Declared:
+    def __init__(self, component: object, kind: type) -> None:
+        self._component, self._kind = component, kind
+
+    def __getattr__(self, name: str) -> Any:
+        default = getattr(self._kind, name)
+        if isinstance(default, FunctionType) and not defines(self._component, name):
+            return MethodType(default, self._component)
+        return getattr(self._component, name, default)
+
+
+def declared(component: object, kind: Callable[..., T]) -> T:
+    """The component, with the defaults of its kind for the members that it leaves out."""
+    return cast(T, _Declared(component, cast(type, kind)))
+
+
+def kernel_of(component: object, step: str, context: Context) -> Kernel | None:
+    """Its kernel, unless a subclass has overridden the step that the kernel stands for."""
+    owner: Mapping[str, Any] = next(
+        (vars(each) for each in type(component).__mro__ if step in vars(each)), {}
+    )
+    return declared(component, Component).kernel(context) if "kernel" in owner else None

@@ -21,7 +21,8 @@ def _converted(value: Any, setting: "attrs.Attribute[Any]") -> Any:
     try:
         return setting.metadata["convert"](value)
     except ValueError as error:
-        raise SettingError(f"{setting.name} is {value!r}, but must be {error}") from None
+        message = f"{setting.name} is {value!r}, but must be {error}"
+        raise SettingError(message, key=setting.name) from None
 
 
 _CONVERTER = attrs.Converter(_converted, takes_field=True)  # one for all, as each is slow to make

@@ -5,26 +5,24 @@ needs, such as its `method` or `problem`. A fault raises `Nonconforming`, or the
 run would have raised.
 """
 
-import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 import cloudpickle
 import numpy as np
 
-from derivo.components import Spec, amend, name_of, parameters_of, resolve
-from derivo.derivations import Derivations
+from derivo.data.derivations import Derivations
+from derivo.data.phenotypes import Phenotypes
+from derivo.data.population import Population
+from derivo.data.rows import Rows
+from derivo.engine.run import Run
+from derivo.engine.setup import Setup
+from derivo.entries import registry
 from derivo.grammar import Grammar
 from derivo.native import Floats, Rng
-from derivo.phenotypes import Phenotypes
-from derivo.population import Population
-from derivo.protocols import DERIVATION, Objective
-from derivo.registry import registry
-from derivo.rows import Rows
-from derivo.run import Run
-from derivo.setup import Setup
-from derivo.snapshot import restore, snapshot
+from derivo.protocols import DERIVATION, Objective, Operator, Selection, declared
+from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
 
 POPULATION = 60
 GENERATIONS = 12
@@ -43,7 +41,7 @@ class Nonconforming(AssertionError):
 
 
 @attrs.frozen
-class Tally:
+class SymbolCounts:
     """The problem on which components are tried: hold each symbol a certain number of times."""
 
     def default_grammar(self) -> Grammar:
@@ -68,7 +66,7 @@ class _Trial:
         self.kind, self.component = kind, resolve(kind, spec)
         key = kind if kind in attrs.fields_dict(Setup) else f"{kind}s"
         self.settings = {
-            "problem": Tally(),
+            "problem": SymbolCounts(),
             "population": POPULATION,
             "generations": GENERATIONS,
             "stop_when_solved": False,
@@ -94,7 +92,7 @@ class _Trial:
         whole = self.started()
         for _ in range(min(4, (self.setup.generation_limit or 5) - 1)):
             whole.step()
-        saved = copy.deepcopy(snapshot(whole))
+        saved = whole.checkpoint()
         shipped = cloudpickle.dumps(self.setup)
         expected = _outcome(whole)
         self.require(
@@ -104,11 +102,11 @@ class _Trial:
             "gives other results from the same seed. Draw only from the generator or seed that "
             "it is given, and keep nothing in the component itself",
         )
-        resumed = Run(self.setup, 1)
-        restore(resumed, saved)
+        resumed = Run(self.setup, 1, checkpoint=saved)
         self.require(
             _outcome(resumed) == expected,
-            "gives other results after a checkpoint. Keep what it remembers in context.state",
+            "gives other results after a checkpoint. List the attributes that it changes in "
+            "`remembers`, or keep them in context.state",
         )
         return whole
 
@@ -118,14 +116,30 @@ class _Trial:
         assert population is not None
         one = population.take(np.full(len(costs), population.costs.argmin()))
         scores = np.repeat(costs[:, None], one.scores.shape[1], axis=1)
-        return Population(one.genomes, one.derivations, scores, one.signs)
+        columns = dict(one.columns)
+        if "errors" in columns:
+            columns["errors"] = np.repeat(costs[:, None], columns["errors"].shape[1], axis=1)
+        return Population(one.genomes, one.derivations, scores, one.signs, columns)
+
+    def shown(self, population: Population) -> Any:
+        """What the selection or replacement gets of a population."""
+        ranks_by = declared(self.component, Selection).ranks_by
+        return population if ranks_by == "population" else getattr(population, ranks_by).copy()
+
+    def require_untouched(self, call: Callable[..., object], *populations: Population) -> None:
+        given = list(map(self.shown, populations))
+        call(*given)
+        for array, population in zip(given, populations, strict=True):
+            is_same = array is population or np.array_equal(array, self.shown(population))
+            self.require(is_same, "writes into the costs")
 
 
 def _method_for(kind: str, component: Any) -> str | None:
     """A method with the genomes that the component names. With no name, any integers must do."""
-    genome = getattr(component, "genome", "codons" if kind == "operator" else DERIVATION)
-    if genome == DERIVATION:
+    genome = declared(component, Operator).genome
+    if genome == DERIVATION or (genome is None and kind != "operator"):
         return None
+    genome = genome or "codons"
     representations = registry().entries("representation")
     for name in registry().entries("method"):
         if (
@@ -143,7 +157,7 @@ def _content(rows: Rows) -> tuple[bytes, bytes]:
 def _outcome(run: Run) -> tuple[Any, ...]:
     run.finish()
     assert run.population is not None
-    return _content(run.population.genomes), run.history.values_by_row.tobytes()
+    return _content(run.population.genomes), run.history.table.tobytes()
 
 
 def check_operator(operator: Spec, **settings: Any) -> None:
@@ -155,22 +169,21 @@ def check_operator(operator: Spec, **settings: Any) -> None:
     everyone = np.arange(len(population))
     changed = valid = False
     for parents in [everyone[:2], everyone[:3], *[everyone] * 30]:
-        children = run.breeder.vary(population, parents)
-        changed |= _content(children) != _content(population.genomes.take(parents))
-        valid |= bool(run.breeder.decode(children).valid.any())
+        children = run.context.vary(population.take(parents))
+        changed |= _content(children.genomes) != _content(population.genomes.take(parents))
+        valid |= bool(children.derivations.valid.any())
     trial.require(changed, "never changes a genome")
     trial.require(valid, "makes only invalid individuals")
 
-    own = getattr(trial.component, "genome", None) in (None, trial.setup.representation.genome)
-    given = population.genomes if own else population.derivations
-    before = _content(given)
+    given = population.derivations if run.context.on_trees[0] else population.genomes
+    before, run.context.parents = _content(given), population
     for _ in range(30):
-        trial.component.apply(given, run.context, run.rng)
+        run.context.operators[0].apply(given, run.context, run.rng)
     trial.require(_content(given) == before, "writes into its parents")
     if "probability" in parameters_of(trial.component.__class__):
-        idle = amend("operator", trial.component, {"probability": 0})
-        children = idle.apply(given, run.context, run.rng)
-        unchanged = [row.tolist() for row in children] == [row.tolist() for row in given]
+        idle = run.context.start(amend("operator", trial.component, {"probability": 0}))
+        varied = idle.apply(given, run.context, run.rng)
+        unchanged = [row.tolist() for row in varied] == [row.tolist() for row in given]
         trial.require(unchanged, "changes genomes although its probability is 0")
     trial.check_runs()
 
@@ -180,7 +193,7 @@ def check_initialiser(initialiser: Spec, **settings: Any) -> None:
     trial = _Trial("initialiser", initialiser, settings)
     run = trial.started()
     for count in (1, 7, POPULATION):
-        trees = run.breeder.decode(run.breeder.create(count))
+        trees = run.context.create(count).derivations
     texts = set(trees.phenotypes(np.flatnonzero(trees.valid)))
     trial.require(texts, "makes only invalid individuals")
     trial.require(len(texts) > 1, "makes only copies of one individual")
@@ -194,10 +207,10 @@ def check_selection(selection: Spec, **settings: Any) -> None:
 
     def selected(costs: Floats) -> Floats:
         population = trial.ranked(run, costs)
-        before = population.scores.copy()
-        chosen = run.breeder.select(population, draws)
-        trial.require(np.array_equal(population.scores, before), "writes into the costs")
-        trial.require(((chosen >= 0) & (chosen < len(costs))).all(), "picks outside the population")
+        trial.require_untouched(
+            lambda shown: run.context.selection.select(shown, 2, run.rng), population
+        )
+        chosen = run.context.choose(population, draws)
         return costs[chosen]
 
     ranks = run.rng.permutation(size).astype(float)
@@ -217,13 +230,14 @@ def check_replacement(replacement: Spec, **settings: Any) -> None:
     """It lets better offspring in, copes with infinite costs, and leaves the costs as they were."""
     trial = _Trial("replacement", replacement, settings)
     run, size = trial.started(), trial.setup.population
-    brood = trial.component.brood(size)
+    brood = run.context.replacement.brood(size)
 
     def survivors(*costs: Floats) -> Floats:
         sides = [trial.ranked(run, each.copy()) for each in costs]
-        kept = sides[0].take(run.breeder.survivors(*sides), sides[1])
-        untouched = all(map(np.array_equal, (side.costs for side in sides), costs))
-        trial.require(untouched, "writes into the costs")
+        trial.require_untouched(
+            lambda *shown: run.context.replacement.survivors(shown[0], shown[1], run.rng), *sides
+        )
+        kept = sides[0].take(run.context.survivors(*sides), sides[1])
         return kept.costs
 
     parents = size + run.rng.permutation(size).astype(np.float64)
@@ -243,10 +257,10 @@ def check_representation(representation: Spec, **settings: Any) -> None:
     trees = run.population.derivations
     trees = trees.take(np.flatnonzero(trees.valid))
     trial.require(len(trees), "decodes no genome of the first population")
-    before, genomes = _content(trees), run.breeder.encode(trees)
+    before, genomes = _content(trees), run.context.encode(trees)
     encoded = _content(genomes)
     for _ in range(2):
-        decoded: Derivations = run.breeder.decode(genomes)
+        decoded: Derivations = run.context.decode(genomes)
         trial.require(_content(decoded) == before, "decodes another tree than it encoded")
     trial.require(
         (_content(trees), _content(genomes)) == (before, encoded), "writes into its input"
@@ -258,11 +272,15 @@ def check_problem(problem: Spec, **settings: Any) -> None:
     """Scores do not depend on how a batch is cut, and what its objective declares is true."""
     trial = _Trial("problem", problem, {"generations": 6, **settings})
     run = Run(trial.setup, 1)
-    objective, trees = run.objective, run.breeder.decode(run.breeder.create(POPULATION))
+    objective, trees = run.objective, run.context.create(POPULATION).derivations
     texts = trees.phenotypes(np.flatnonzero(trees.valid))
 
     def scores(evaluate: Callable[..., Any], batch: Phenotypes, seed: int) -> Floats:
-        return np.asarray(evaluate(batch, seed), float).reshape(len(batch), -1)
+        given = evaluate(batch, seed)
+        if isinstance(given, Mapping):
+            by_case = evaluate is objective.evaluate_cases and "errors" in given
+            given = np.column_stack([given[name] for name in ("fitness", "errors")[: 1 + by_case]])
+        return np.asarray(given, float).reshape(len(batch), -1)
 
     def same(first: Floats, second: Floats) -> bool:
         return np.array_equal(first, second, equal_nan=True)
@@ -294,7 +312,7 @@ def check_problem(problem: Spec, **settings: Any) -> None:
 
 def check_transform(transform: Spec, **settings: Any) -> None:
     """It gives the same grammar each time, and leaves the one that it was given."""
-    plain = _Trial("problem", settings.pop("problem", Tally()), settings)
+    plain = _Trial("problem", settings.pop("problem", SymbolCounts()), settings)
     grammar, component = plain.setup.grammar, resolve("transform", transform)
     before, results = grammar.to_text(), [component.transform(grammar) for _ in range(2)]
     plain.kind, plain.component = "transform", component
@@ -314,4 +332,32 @@ def check_method(method: Spec, **settings: Any) -> None:
     trial = _Trial("method", method, settings)
     run = trial.check_runs()
     best = np.array(run.history["best_fitness"]) * run.evaluator.signs[0]
-    trial.require(run.record.cost < best[0], "never improves on its first population")
+    trial.require(run.evaluator.best.cost < best[0], "never improves on its first population")
+
+
+def check_algorithm(algorithm: Spec, **settings: Any) -> None:
+    """Its runs repeat, resume and improve, and it meets each kind of budget exactly."""
+    trial = _Trial("algorithm", algorithm, settings)
+    run = trial.check_runs()
+    first = run.history["best_fitness"][0] * run.evaluator.signs[0]
+    trial.require(run.evaluator.best.cost < first, "never improves on its first population")
+    trial.require(
+        _outcome(Run(trial.setup, 2)) != _outcome(Run(trial.setup, 1)),
+        "gives the same run from every seed. Draw from the generator that it is given",
+    )
+    size = run.history["individuals"][0]
+    for budget, limit in (("individuals", 3 * size + 1), ("evaluations", run.evaluations // 2 + 1)):
+        result = Run(Setup.of(**{**trial.settings, budget: max(limit, POPULATION)}), 1).finish()
+        trial.require(
+            result.stopped_by != budget or getattr(result, budget) == max(limit, POPULATION),
+            f"does not spend a budget of {budget} exactly",
+        )
+
+
+def check_metric(metric: Spec, **settings: Any) -> None:
+    """It gives a number in each generation, and measuring changes nothing."""
+    trial = _Trial("metric", metric, settings)
+    run = trial.check_runs()
+    trial.require(run.history.further, "gives no column")
+    plain = Run(Setup.of(**{**trial.settings, "metrics": ()}), 1)
+    trial.require(_outcome(plain) == _outcome(run), "changes the run that it measures")

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from derivo.layers import leaves
+from derivo.registry.overrides import leaves
 
 DERIVO = Path(sysconfig.get_path("scripts"), "derivo")
 # An installed package has its bytecode, so an editable one must be allowed to write it.

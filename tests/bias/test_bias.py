@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +5,6 @@ from hypothesis import given, settings
 import derivo
 import oracles
 from derivo import Derivations, Grammar, Limits, Population, Rows
-from derivo.snapshot import restore, snapshot
 from derivo_plugins.bias.learning import fittest, lesson, reinforced
 
 GRAMMAR = Grammar.from_text("""
@@ -113,10 +110,10 @@ def test_the_saved_grammar_helps_a_later_run_and_overwrites_nothing(tmp_path):
 
 def test_a_restored_run_goes_on_alike():
     setup = derivo.Setup.of("santa-fe", method="bias-learning", population=40, generations=9)
-    whole, resumed = derivo.Run(setup, 3), derivo.Run(setup, 3)
+    whole = derivo.Run(setup, 3)
     for _ in range(4):
         whole.step()
-    restore(resumed, pickle.loads(pickle.dumps(snapshot(whole))))
+    resumed = derivo.Run(whole.setup, whole.seed, checkpoint=whole.checkpoint())
     assert whole.finish().history == resumed.finish().history
     assert whole.context.grammar.to_text() == resumed.context.grammar.to_text()
 
@@ -126,7 +123,7 @@ def test_replacement_renews_a_fixed_share(method, rng):
     run = derivo.Run(derivo.Setup.of("dot-product", method=method, population=200), 1)
     run.step()
     clones = run.population.genomes.take(np.full(200, run.population.genomes.lengths.argmax()))
-    operator = derivo.components.resolve("operator", "random-replacement")
+    operator = derivo.registry.components.resolve("operator", "random-replacement")
     assert len(operator.apply(clones, run.context, rng).differences(clones)) == 20
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import derivo
 from derivo import Derivations, Limits, Rows, SettingError
-from derivo.components import resolve
+from derivo.registry.components import resolve
 from oracles import QUARTIC, follows, grammars, growth_odds, trees_of
 
 MOTHER = [0, 0, 1, 5, 2, 1, 6, 4, 1, 5]  # ( ( x + 1.0 ) * x )

@@ -60,7 +60,7 @@ def test_a_mistake_gives_status_2_and_its_cure(arguments, grammar, message, cli,
 def test_ctrl_c_inside_c_shows_the_best_so_far(tmp_path):
     """One batch here would take minutes."""
     (tmp_path / "watch.py").write_text(
-        "import pathlib, derivo.cli, derivo.scheduler as s\n"
+        "import pathlib, derivo.cli, derivo.engine.scheduler as s\n"
         "timed = s.Scheduler._timed\n"
         "def announcing(*arguments):\n"
         "    scores = timed(*arguments)\n"

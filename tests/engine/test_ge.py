@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import derivo
 from derivo import Derivations, Limits, Rows, SettingError
-from derivo.components import resolve
+from derivo.registry.components import resolve
 from oracles import QUARTIC, follows, ge_tree, grammars
 
 

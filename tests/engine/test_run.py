@@ -10,6 +10,7 @@ import pytest
 
 import derivo
 from derivo import FitnessError
+from derivo.engine.noise import PROBES
 from oracles import QUARTIC, trees_of
 
 METHODS = pytest.mark.parametrize("method", ["ge", "cfg-gp"])
@@ -121,7 +122,7 @@ def test_the_cache_stays_right_when_it_overflows():
 def test_a_function_is_not_assumed_to_be_deterministic():
     calls = []
     result = evolve(lambda text: calls.append(text) or 1.0)
-    assert len(calls) == result.evaluations == result.individuals == 240
+    assert len(calls) == result.evaluations == result.individuals + PROBES == 240 + PROBES
 
 
 def test_maximising_mirrors_minimising():
@@ -149,7 +150,7 @@ def test_a_run_with_no_valid_individual():
 
 @pytest.mark.parametrize("replacement", ["generational", {"name": "steady-state", "step": 7}])
 def test_a_budget_of_individuals_is_met_exactly(replacement):
-    result = evolve(len, generations=None, individuals=215, replacement=replacement)
+    result = evolve(len, generations=None, individuals=215, replacement=replacement, confirm=False)
     assert (result.individuals, result.evaluations, result.stopped_by) == (215, 215, "individuals")
     assert len(result.population) == 40
 
@@ -274,4 +275,4 @@ def test_a_batch_function_gives_the_same_run():
 
     batched = evolve({"name": "function", "function": lengths, "batch": True}, grammar=QUARTIC)
     assert outcome(batched) == outcome(evolve(len))
-    assert sizes == [40] * 6
+    assert sizes == [40] * 6 + [PROBES]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from derivo import Experiment
-from derivo.experiments import ExperimentInterrupted, Parcel
+from derivo.experiments import ExperimentInterrupted, Payload
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -44,8 +44,8 @@ class WithoutSharedDisk:
         self.executor, self.folder = executor, folder
 
     @contextmanager
-    def start(self, parcel: Parcel):
-        with self.executor.start(parcel) as workers:
+    def start(self, payload: Payload):
+        with self.executor.start(payload) as workers:
             hidden = self.folder.rename(self.folder.with_name("hidden"))
             yield workers
             hidden.rename(self.folder)

@@ -7,8 +7,8 @@ import pytest
 
 import derivo
 from derivo import Experiment, Run, SettingError, Setup
-from derivo.layers import with_settings
-from derivo_plugins.function import Function
+from derivo.registry.overrides import with_settings
+from derivo_plugins.programs.function_problem import Function
 
 SMALL = {"population": 20, "generations": 4}
 COMPARISON = """

@@ -13,9 +13,9 @@ import pytest
 
 import derivo
 from derivo import Experiment, SettingError
-from derivo.experiments import Parcel, RunsFailed
+from derivo.engine.scheduler import available_cores
+from derivo.experiments import Payload, RunsFailed
 from derivo.experiments.batches import Batch
-from derivo.scheduler import available_cores
 
 GRAMMAR = "<s> ::= a | b<s> | <s>c<s>"
 TINY = {"grammar": GRAMMAR, "population": 10, "generations": 4, "seed": 1}
@@ -128,9 +128,9 @@ def test_a_parcel_brings_its_files_to_a_machine_that_lacks_them(tmp_path):
         setups.script = {{ problem = "shipped.py:score", grammar = "{GRAMMAR}" }}
     """)
     experiment = Experiment.from_file(folder / "a.toml", population=10, generations=2, seed=1)
-    packed = Parcel(experiment.setups, 1, 2).pack(with_files=True)
+    packed = Payload(experiment.setups, 1, 2).pack(with_files=True)
     expected = experiment.run(jobs=1).outcomes
     shutil.rmtree(folder)
     del sys.modules["shipped"], sys.modules["shipped_helper"]
-    with closing(Parcel.open(packed, threads=1)) as bench:
-        assert [Batch(name, [0], False)(bench).finished[0] for name in bench.setups] == expected
+    with closing(Payload.open(packed, threads=1)) as state:
+        assert [Batch(name, [0], False)(state).finished[0] for name in state.setups] == expected

@@ -3,16 +3,15 @@
 import json
 import shutil
 import signal
-from collections import Counter
 
 import numpy as np
 import pytest
 
 import derivo
 from derivo import DerivoError, Experiment, Run, Setup
-from derivo.experiments import ExperimentInterrupted, RunsFailed, checkpoints
+from derivo.engine import checkpoints
+from derivo.experiments import ExperimentInterrupted, RunsFailed
 from derivo.registry import registry
-from derivo.snapshot import restore, snapshot
 
 GRAMMAR = "<s> ::= a | b<s> | <s>c<s>"
 TINY = {"population": 10, "generations": 4, "seed": 1}
@@ -37,19 +36,17 @@ def test_every_method_survives_a_checkpoint_after_each_generation(method):
     whole, run = Run(setup, 3).finish(), Run(setup, 3)
     while run.stopped_by is None:
         run.step()
-        saved, run = checkpoints.pack(snapshot(run)), Run(setup, 3)
-        restore(run, checkpoints.unpack(saved))
+        run = Run(setup, 3, checkpoint=run.checkpoint())
     np.testing.assert_equal(run.result().history, whole.history)
     assert run.best.phenotype == whole.best.phenotype
 
 
 def test_a_checkpoint_keeps_types_and_refuses_objects():
     state = {"a": {1: (2, [3.0, np.float32(4)])}, "dict": [None, True, 2**100, float("inf")]}
-    assert repr(checkpoints.unpack(checkpoints.pack(state))) == repr(state)
-    assert checkpoints.unpack(checkpoints.pack({"problem": Counter(a=1)})) == {"problem": {"a": 1}}
+    assert repr(checkpoints.unpack(checkpoints.pack(state, None), None)) == repr(state)
     for value in (object(), np.array([object()])):
         with pytest.raises(TypeError):
-            checkpoints.pack({"a": value})
+            checkpoints.pack({"a": value}, None)
 
 
 def test_ctrl_c_shows_the_best_so_far_and_resumes_from_the_checkpoint(

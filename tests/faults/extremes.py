@@ -16,7 +16,9 @@ VALUES = [2**31, 2**63, 10**400, -1, 1e308, 1e-320, math.inf, math.nan, "", [], 
 BUDGETS = ("generations", "individuals", "seconds")
 HOSTS = ("cfg-gp", "ge", "dsge", "logenpro", "bias-learning")
 NEEDS = {"seeded": {"programs": "x"}, "regression": {"formula": "x"}}
-KINDS = "method problem representation initialiser operator selection replacement transform"
+KINDS = (
+    "method algorithm problem representation initialiser operator selection replacement transform"
+)
 
 
 def run(**settings):

@@ -126,7 +126,7 @@ def test_a_genome_keeps_its_phenotype_wherever_and_whenever_it_is_mapped(method)
     run = Run(Setup.of("santa-fe", method=method, population=40, generations=5), 1)
     population = run.finish().population
     order = np.arange(40)[::-1].repeat(2)
-    again = run.breeder.decode(population.genomes.take(order))
+    again = run.context.decode(population.genomes.take(order))
     assert list(again.phenotypes()) == list(population.derivations.phenotypes(order))
 
 
@@ -159,7 +159,7 @@ def test_mutation_keeps_most_of_the_tree(method, operator):
     operators = [{"name": operator, "probability": 1}]
     run = Run(Setup.of(len, grammar=grammar, method=method, operators=operators, generations=1), 1)
     parents = run.finish().population
-    children = run.breeder.decode(run.breeder.vary(parents, np.arange(len(parents))))
+    children = run.context.vary(parents).derivations
     pairs = zip(parents.derivations.phenotypes(), children.phenotypes(), strict=True)
     assert np.median([sum(map(str.__ne__, *pair)) for pair in pairs]) == 1
 
@@ -211,4 +211,4 @@ def test_an_exception_in_the_fitness_function_ends_the_run(method):
 def test_no_cache_hides_a_noisy_fitness(method, rng):
     grammar = Grammar.from_text("<s> ::= a | b")
     result = derivo.evolve(lambda _: rng.random(), grammar=grammar, method=method, **SMALL)
-    assert result.evaluations > SMALL["population"] * SMALL["generations"] / 2
+    assert result.evaluations > result.individuals / 2 > 20

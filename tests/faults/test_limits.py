@@ -69,7 +69,7 @@ TOO_MUCH_TOGETHER = [
     (f"{FULL} {HUGE} --set initialiser.max_height=14", "memory"),
     (f"{FULL} --set initialiser.max_height=10000", "max_nodes"),
     (f"{LOGIC} --set initialiser.max_height=1000 --set max_height=1000", "max_nodes"),
-    ("run --problem parity --set problem.bits=24 --set selection=lexicase", "100,000,000 errors"),
+    ("run --problem parity --set problem.bits=24 --set selection=lexicase", "100,000,000 numbers"),
 ]
 
 

@@ -60,7 +60,7 @@ def test_encoded_trees_decode_to_themselves(grammar, tail):
 def test_crossover_cuts_among_all_the_codons_read(dialect, used, rng):
     mapper = GrammaticalEvolution().mapper_for(Grammar.from_text(PADDED, dialect=dialect), Limits())
     parents = Rows.of([[0] * 20, [1] * 20] * 200)
-    children = list(mapper.cross(parents, 1, True, mapper.map(parents), rng))
+    children = list(mapper.crossover(1, True, True, np.inf).vary(parents, rng))
     assert {int((child == 0).sum()) for child in children[::2]} == set(range(1, used + 1))
 
 
@@ -68,7 +68,7 @@ def test_crossover_cuts_among_all_the_codons_read(dialect, used, rng):
 def test_crossover_trims_tails_beyond_the_codons_read(dialect, kept, rng):
     mapper = GrammaticalEvolution().mapper_for(Grammar.from_text(PADDED, dialect=dialect), Limits())
     parents = Rows.of([[0] * 100, [1] * 9] * 20)
-    children = mapper.cross(parents, 0.5, False, mapper.map(parents), rng, max_tail=2)
+    children = mapper.crossover(0.5, False, True, 2).vary(parents, rng, mapper.map(parents))
     assert set(children.lengths.reshape(-1, 2).sum(axis=1)) == {kept + 9}
 
 

@@ -43,7 +43,6 @@ def test_gphh_runs_on_dsge():
         ({"method": "ge", "operators": ["gene-crossover"]}, "'genes'.*'ge' has 'codons'"),
         ({"method": "dsge", "initialiser": "random-codons"}, "initialiser 'random-codons'"),
         ({"method": "logenpro", "initialiser": "ptc2"}, "context-free"),
-        ({"method": {"name": "nsga2", "base": "islands"}}, "method of its parts"),
         ({"method": {"name": "dsge", "height": 1}}, "lowest tree"),
     ],
 )

@@ -1,4 +1,3 @@
-import copy
 import json
 import time
 from itertools import groupby
@@ -9,8 +8,7 @@ import pytest
 
 import derivo
 from derivo import Derivations, Run, Setup
-from derivo.snapshot import restore, snapshot
-from derivo.testing import Tally
+from derivo.testing import SymbolCounts
 
 
 def stages(*parts):
@@ -34,7 +32,7 @@ class Spy:
         return list(self.seen[generation][1].derivations.phenotypes())
 
 
-def evolve(method, problem=Tally(), **settings):  # noqa: B008
+def evolve(method, problem=SymbolCounts(), **settings):  # noqa: B008
     return derivo.evolve(problem, method=method, seed=1, **{"population": 30, **settings})
 
 
@@ -77,7 +75,9 @@ def test_an_observer_can_end_a_stage():
 
 
 def test_a_later_stage_inherits_a_learnt_grammar():
-    setup = Setup.of(Tally(), method=stages("bias-learning", "ge"), population=30, generations=20)
+    setup = Setup.of(
+        SymbolCounts(), method=stages("bias-learning", "ge"), population=30, generations=20
+    )
     run = Run(setup, 1)
     run.finish()
     assert run.population.derivations.grammar.to_text() != setup.grammar.to_text()
@@ -116,6 +116,9 @@ HYBRIDS = {
     "stages": stages("pge", {"method": "dsge", "selection": "lexicase"}, "bias-learning", "ge"),
     "islands": islands("pge", {"method": "pi-ge", "selection": "lexicase"}, "nsga2", interval=2),
     "nested": stages(LEARNER, islands("dsge", "pge", interval=2), "cfg-gp"),
+    "islands of stages": islands(stages("ge", "dsge"), islands("pge", "es"), interval=2),
+    "nsga2 on islands": {"name": "nsga2", "base": islands("ge", "cfg-gp", interval=2)},
+    "map-elites": stages("ge", islands("map-elites", "dsge", interval=2)),
     "logic": islands("logenpro", {"method": "logenpro", "selection": "lexicase"}, interval=2),
 }
 each_hybrid = pytest.mark.parametrize("method", HYBRIDS.values(), ids=HYBRIDS)
@@ -129,11 +132,11 @@ class Counted:
     events: list = attrs.Factory(list)
 
     def default_grammar(self):
-        return Tally().default_grammar()
+        return SymbolCounts().default_grammar()
 
     def prepare(self, grammar, rng):
         self.events.append("prepare")
-        plain = Tally().prepare(grammar, rng)
+        plain = SymbolCounts().prepare(grammar, rng)
 
         def by_case(texts, seed):
             scores = plain.evaluate_cases(texts, seed)
@@ -147,6 +150,7 @@ class Counted:
             evaluate=lambda *given: by_case(*given)[:, 0],
             evaluate_cases=by_case,
             deterministic=False,
+            noisy=False,
             close=lambda: self.events.append("close"),
         )
 
@@ -166,12 +170,10 @@ def test_all_the_work_is_counted_on_one_set_of_cases(method, individuals):
 @each_hybrid
 def test_a_run_resumes_exactly_from_any_generation(method):
     setup, saved = Setup.of(Counted(), method=method, population=24, generations=12), []
-    whole = Run(setup, 1, callbacks=[lambda run: saved.append(copy.deepcopy(snapshot(run)))])
+    whole = Run(setup, 1, callbacks=[lambda run: saved.append(run.checkpoint())])
     expected = whole.finish()
     for state in saved:
-        resumed = Run(setup, 1)
-        restore(resumed, state)
-        result = resumed.finish()
+        result = Run(setup, 1, checkpoint=state).finish()
         assert repr(result.history) == repr(expected.history)
         assert result.best.phenotype == expected.best.phenotype
 
@@ -186,7 +188,7 @@ class TestEither:
         assert result.history["best_fitness"][-1] == result.best.fitness >= 25
 
     def test_it_starts_from_given_trees(self, method, rng):
-        setup = Setup.of(Tally(), method=method, population=20, generations=2)
+        setup = Setup.of(SymbolCounts(), method=method, population=20, generations=2)
         given = Derivations.random(setup.grammar, 20, derivo.Limits(9, 10_000), rng)
         run = Run(setup, 1, initial=given)
         run.step()
@@ -221,7 +223,7 @@ class TestEither:
         (stages("ge", "tree-gp"), {}, "stage 2: its method makes another grammar"),
         (islands("ge", "logenpro"), {}, "island 2: its method makes another grammar"),
         (islands("ge", "bias-learning"), {}, "island 2, 'learn-bias' changes the grammar"),
-        (islands("ge", "stages"), {}, "Island 2 cannot be 'stages'"),
+        (islands("ge", stages("ge", "bias-learning")), {}, "island 2, 'learn-bias' changes"),
         (islands("ge", "dsge"), {"operators": ["codon-mutation"]}, "island 2: In the operator"),
         (islands("ge", "gee"), {}, "island 2: There is no method 'gee'. Did you mean 'ge'"),
         (islands({"generations": 5}), {}, "'generations' is the same for all"),

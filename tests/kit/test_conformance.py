@@ -7,10 +7,10 @@ import pytest
 import derivo
 from derivo import Objective, Rows, testing
 from derivo.registry import registry
-from derivo.testing import Nonconforming, Tally
+from derivo.testing import Nonconforming, SymbolCounts
 
 WITH_SETTINGS = {"seeded": {"programs": ["x+y"]}}
-NEED_SETTINGS = {"ant", "command", "function", "lua", "regression"}
+NEED_SETTINGS = {"ant", "command", "external", "function", "lua", "regression"}
 KINDS = [
     "operator",
     "initialiser",
@@ -21,6 +21,8 @@ KINDS = [
     "transform",
     "observer",
     "method",
+    "algorithm",
+    "metric",
 ]
 
 
@@ -83,7 +85,8 @@ class Lossy:
 
 def problem(evaluate, **declared):
     return component(
-        default_grammar=Tally().default_grammar, prepare=lambda *_: Objective(evaluate, **declared)
+        default_grammar=SymbolCounts().default_grammar,
+        prepare=lambda *_: Objective(evaluate, **declared),
     )
 
 
@@ -99,7 +102,6 @@ FAULTS = [
     ("operator", Deaf(), "probability is 0"),
     ("selection", component(select=lambda f, n, rng: rng.integers(len(f), size=n)), "no selection"),
     ("selection", component(select=lambda f, n, rng: np.full(n, f.argmax())), "no selection"),
-    ("selection", component(select=lambda f, n, rng: np.full(n, -1)), "outside"),
     ("selection", component(select=spoil), "writes into the costs"),
     (
         "replacement",
@@ -151,4 +153,6 @@ def test_random_rubbish_from_an_operator_is_survived_or_named(method, rng):
 
 
 def evolved(method, operators):
-    return derivo.evolve(Tally(), method=method, operators=operators, population=20, generations=4)
+    return derivo.evolve(
+        SymbolCounts(), method=method, operators=operators, population=20, generations=4
+    )

@@ -4,7 +4,6 @@ import attrs
 import pytest
 
 import derivo
-from derivo.snapshot import restore, snapshot
 from derivo_plugins.cfggp.representation import CfgGp
 
 
@@ -27,9 +26,9 @@ class Noisy:
 
 def test_a_snapshot_holds_the_problems_generator():
     setup = derivo.Setup.of(Noisy(), grammar="<s> ::= a | b", population=10, generations=4)
-    whole, resumed = derivo.Run(setup, 1), derivo.Run(setup, 1)
+    whole = derivo.Run(setup, 1)
     whole.step()
-    restore(resumed, snapshot(whole))
+    resumed = derivo.Run(whole.setup, whole.seed, checkpoint=whole.checkpoint())
     assert whole.finish().history == resumed.finish().history
 
 

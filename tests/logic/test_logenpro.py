@@ -6,7 +6,6 @@ import pytest
 
 import derivo
 from derivo import Derivations, SettingError
-from derivo.snapshot import restore, snapshot
 from derivo_plugins.logic import LogicGrammar
 from derivo_plugins.vectors import DotProduct, TwoDotProducts
 from logic.test_solver import ABC
@@ -60,10 +59,10 @@ def test_the_thesis_methods_solve_more_often_than_random_search(problem, budget)
 def test_a_restored_run_goes_on_alike():
     setup = derivo.Setup.of(LISTINGS[2], method="logenpro", population=40, generations=8)
     setup = pickle.loads(pickle.dumps(setup))
-    whole, resumed = derivo.Run(setup, 3), derivo.Run(setup, 3)
+    whole = derivo.Run(setup, 3)
     for _ in range(4):
         whole.step()
-    restore(resumed, pickle.loads(pickle.dumps(snapshot(whole))))
+    resumed = derivo.Run(whole.setup, whole.seed, checkpoint=whole.checkpoint())
     first, second = whole.finish(), resumed.finish()
     assert first.history == second.history
     assert list(first.population.derivations.phenotypes()) == list(

@@ -35,6 +35,7 @@ def problems(tmp_path):
     [
         pytest.param(name, marks=[pytest.mark.slow] * (name in ("lua", "command")))
         for name in registry().entries("problem")
+        if name != "external"
     ],
 )
 def test_every_method_runs_on_every_problem(name, problems):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import derivo
-from derivo.evaluation import BATCH
+from derivo.engine.cache import BATCH
 
 SIZE = BATCH + 10
 
@@ -20,7 +20,13 @@ class Fixed:
 
 def generations(kept):
     seen = []
-    settings = {"population": SIZE, "generations": 2, "stop_when_solved": False, "seed": 1}
+    settings = {
+        "population": SIZE,
+        "generations": 2,
+        "stop_when_solved": False,
+        "seed": 1,
+        "columns": "offspring",
+    }
     callbacks = [lambda run: seen.append((run.population, run.offspring))]
     derivo.evolve("quartic", method="ge", replacement=Fixed(kept), callbacks=callbacks, **settings)
     return seen

@@ -89,9 +89,8 @@ def test_survivors_are_mapped_and_scored_under_their_offspring_s_probabilities()
     run = heads(method={"name": "pge", "learning_rate": 0.3}, elite=15, generations=8)
     run.step()
     for _ in range(6):
-        before = Context(
-            run.context.grammar, run.context.limits, Pge(), state={**run.context.state}
-        )
+        before = Context(run.context.grammar, run.context.limits, Pge())
+        before.state.update(run.context.state)
         run.step()
         trees = before.decode(run.population.genomes)
         assert not trees.differences(run.population.derivations).size

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from derivo import Grammar, Phenotypes
-from derivo.components import resolve
+from derivo.registry.components import resolve
 
 DIGITS = Grammar.from_text("<n> ::= <d><d>\n<d> ::= 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux adopts orphans")

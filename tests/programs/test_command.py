@@ -6,7 +6,7 @@ import pytest
 
 import derivo
 from derivo import FitnessError, SettingError
-from derivo_plugins.command import Command
+from derivo_plugins.programs.command_problem import Command
 from programs.scoring_tools import DIGITS, failures, linux_only, scored, survivors
 
 
@@ -82,7 +82,9 @@ def test_several_run_at_once():
     """Each waits for the other two."""
     meet = "echo >> here; until [ $(wc -l < here) -ge 3 ]; do sleep 0.02; done; echo 1"
     problem = Command(["sh", "-c", meet], timeout=20)
-    result = derivo.evolve(problem, grammar=DIGITS, population=3, generations=1, threads=3)
+    result = derivo.evolve(
+        problem, grammar=DIGITS, population=3, generations=1, threads=3, confirm=False
+    )
     assert (result.evaluations, failures(result.details)) == (3, {})
 
 

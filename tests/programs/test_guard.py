@@ -14,8 +14,7 @@ import pytest
 
 import derivo
 from derivo import FitnessError, SettingError
-from derivo.snapshot import restore, snapshot
-from derivo_plugins.function import Function
+from derivo_plugins.programs.function_problem import Function
 from programs.scoring_tools import DIGITS, failures, linux_only, scored, survivors
 
 SCORING = """
@@ -159,7 +158,7 @@ def test_threads_and_a_restart_change_nothing_even_with_noise():
     whole, first, second = run(1).finish(), run(3), run(2)
     first.step()
     first.close()
-    restore(second, snapshot(first))
+    second = derivo.Run(first.setup, first.seed, checkpoint=first.checkpoint())
     resumed = second.finish()
     assert whole.details["failures"]["crash"] > 0
     assert resumed.details == whole.details

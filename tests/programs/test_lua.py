@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from derivo import FitnessError, SettingError
-from derivo_plugins.lua import Lua
+from derivo_plugins.programs.lua_problem import Lua
 from programs.scoring_tools import failures, scored
 
 pytest.importorskip("lupa")

@@ -9,7 +9,7 @@ import pytest
 
 import derivo
 from derivo import FitnessError, SettingError
-from derivo_plugins.function import Function
+from derivo_plugins.programs.function_problem import Function
 from programs.scoring_tools import DIGITS, scored
 
 
@@ -111,7 +111,7 @@ def test_shapes_of_scores(settings, result, row):
         ({"objectives": 2}, 1, "has 1 number"),
         ({"objectives": 2}, (1, None), "not a number"),
         ({"objectives": 2}, "12", "not a number"),
-        ({"cases": 2, "maximise": True}, [1, 2], "ask for 3"),
+        ({"cases": 2, "objectives": 2}, [1, 2], "ask for 4"),
     ],
 )
 def test_a_score_of_the_wrong_shape_stops_the_run(settings, result, message):

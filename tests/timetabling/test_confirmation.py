@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import derivo
+from derivo.engine import race
 from derivo_plugins.timetabling import Plan, Solver, Timetabling, construct, generate_instance
 from derivo_plugins.timetabling.heuristics import SATURATION
-from derivo_plugins.timetabling.race import race
 
 INSTANCE = generate_instance(40, slots=16)
 ALPHA = 10_000

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import derivo
-from derivo import FitnessError, Phenotypes, SettingError, snapshot
+from derivo import FitnessError, Phenotypes, SettingError
 from derivo_plugins.timetabling import (
     Instance,
     Timetable,
@@ -157,10 +157,10 @@ def test_a_resumed_run_has_the_same_best_timetable():
     setup = derivo.Setup.of(
         Timetabling(instance=generate_instance(40)), method="gphh", generations=4
     )
-    whole, resumed = derivo.Run(setup, 3), derivo.Run(setup, 3)
+    whole = derivo.Run(setup, 3)
     for _ in range(3):
         whole.step()
-    snapshot.restore(resumed, pickle.loads(pickle.dumps(snapshot.snapshot(whole))))
+    resumed = derivo.Run(whole.setup, whole.seed, checkpoint=whole.checkpoint())
     assert resumed.finish().details == whole.finish().details
 
 

@@ -206,3 +206,7 @@ dv_status dv_run_ants(const dv_rows *programs, const dv_trail *trail, double *le
     free(next);
     return automaton.refused ? DV_REFUSED : DV_OK;
 }
+
+dv_status dv_ant_machine(const void *settings, const dv_rows *programs, double *left) {
+    return dv_run_ants(programs, settings, left, &(int64_t){0}, NULL);
+}

@@ -23,3 +23,6 @@ typedef struct {
  * to the point at which it is seen to be circling. */
 dv_status dv_run_ants(const dv_rows *programs, const dv_trail *trail, double *left, int64_t *blamed,
                       uint32_t *path);
+
+/* The same as a dv_machine, whose settings are the trail. */
+dv_status dv_ant_machine(const void *settings, const dv_rows *programs, double *left);

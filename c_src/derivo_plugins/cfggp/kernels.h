@@ -9,12 +9,16 @@ typedef struct {
         inner_probability; /* of preferring an inner node to a leaf; negative for no preference */
 } dv_targets;
 
-/* Crosses neighbours. Both are kept if a child would pass a limit. */
-dv_status dv_subtree_crossover(dv_rows *out, const dv_grammar *grammar, dv_limits limits,
-                               const dv_rows *parents, double probability, dv_targets targets,
-                               uint64_t seed);
+typedef struct {
+    const dv_grammar *grammar;
+    dv_limits limits;
+    dv_targets targets;
+    double probability;
+    /* 2 crosses neighbours, and keeps both if a child would pass a limit. 1 mutates. */
+    int64_t parents;
+    uint32_t headroom; /* of a new subtree, over the lowest one for its nonterminal */
+} dv_grafting;
 
-/* A new subtree is at most `headroom` higher than the lowest one for its nonterminal. */
-dv_status dv_subtree_mutation(dv_rows *out, const dv_grammar *grammar, dv_limits limits,
-                              const dv_rows *parents, double probability, dv_targets targets,
-                              uint32_t headroom, uint64_t seed);
+/* Its settings are a dv_grafting. */
+dv_status dv_vary_subtrees(const void *settings, dv_rows *out, const dv_rows *parents,
+                           const dv_rows *trees, dv_generator *generator);

@@ -121,22 +121,13 @@ static dv_status breed(dv_rows *out, breeder *breeder, const dv_rows *parents, i
     return DV_OK;
 }
 
-dv_status dv_subtree_crossover(dv_rows *out, const dv_grammar *grammar, dv_limits limits,
-                               const dv_rows *parents, double probability, dv_targets targets,
-                               uint64_t seed) {
-    breeder breeder = {.targets = targets, .random = dv_seeded(seed)};
-    DV_TRY(dv_open_space(&breeder.space, grammar, limits));
-    dv_status status = breed(out, &breeder, parents, 2, probability, 0);
-    dv_close_space(&breeder.space);
-    return status;
-}
-
-dv_status dv_subtree_mutation(dv_rows *out, const dv_grammar *grammar, dv_limits limits,
-                              const dv_rows *parents, double probability, dv_targets targets,
-                              uint32_t headroom, uint64_t seed) {
-    breeder breeder = {.targets = targets, .random = dv_seeded(seed)};
-    DV_TRY(dv_open_space(&breeder.space, grammar, limits));
-    dv_status status = breed(out, &breeder, parents, 1, probability, headroom);
+dv_status dv_vary_subtrees(const void *settings, dv_rows *out, const dv_rows *parents,
+                           const dv_rows *trees, dv_generator *generator) {
+    (void)trees;
+    const dv_grafting *how = settings;
+    breeder breeder = {.targets = how->targets, .random = dv_seeded(dv_seed_from(generator))};
+    DV_TRY(dv_open_space(&breeder.space, how->grammar, how->limits));
+    dv_status status = breed(out, &breeder, parents, how->parents, how->probability, how->headroom);
     dv_close_space(&breeder.space);
     return status;
 }

@@ -191,10 +191,10 @@ static dv_status append_child(dv_rows *out, reader *reader, dv_walk walk, dv_row
     return DV_OK;
 }
 
-dv_status dv_map_genes(dv_rows *out, const dv_gene_mapper *mapper, const dv_rows *genomes) {
+dv_status dv_map_genes(const void *settings, dv_rows *out, const dv_rows *genomes) {
     DV_TRY(dv_reserve(out, genomes->count, genomes->offsets[genomes->count]));
     reader reader;
-    dv_status status = open_reader(&reader, mapper, genomes, 0);
+    dv_status status = open_reader(&reader, settings, genomes, 0);
     for (int64_t index = 0; index < genomes->count && status == DV_OK; index++) {
         dv_shape shape = read_lists(&reader, read_start(&reader, dv_row_at(genomes, index)));
         status = dv_append_derivation(out, reader.space.choices, shape);
@@ -222,13 +222,15 @@ static dv_status cross_pairs(dv_rows *out, reader *reader, const dv_rows *genome
     return genomes->count % 2 ? dv_append_copy(out, genomes, genomes->count - 1) : DV_OK;
 }
 
-dv_status dv_cross_genes(dv_rows *out, const dv_gene_mapper *mapper, const dv_rows *genomes,
-                         double probability, uint64_t seed) {
+dv_status dv_cross_genes(const void *settings, dv_rows *out, const dv_rows *genomes,
+                         const dv_rows *trees, dv_generator *generator) {
+    (void)trees;
+    const dv_gene_variation *how = settings;
     DV_TRY(dv_reserve(out, genomes->count, genomes->offsets[genomes->count] * 9 / 8));
     reader reader;
-    dv_status status = open_reader(&reader, mapper, genomes, seed);
+    dv_status status = open_reader(&reader, how->mapper, genomes, dv_seed_from(generator));
     if (status == DV_OK)
-        status = cross_pairs(out, &reader, genomes, probability);
+        status = cross_pairs(out, &reader, genomes, how->probability);
     close_reader(&reader);
     return status;
 }
@@ -238,15 +240,17 @@ static dv_status mutate(dv_rows *out, reader *reader, dv_row genome) {
     return walk.waiting ? append_child(out, reader, walk, genome) : dv_append(out, &genome, 1);
 }
 
-dv_status dv_mutate_genes(dv_rows *out, const dv_gene_mapper *mapper, const dv_rows *genomes,
-                          double probability, double rate, uint64_t seed) {
+dv_status dv_mutate_genes(const void *settings, dv_rows *out, const dv_rows *genomes,
+                          const dv_rows *trees, dv_generator *generator) {
+    (void)trees;
+    const dv_gene_variation *how = settings;
     DV_TRY(dv_reserve(out, genomes->count, genomes->offsets[genomes->count] * 9 / 8));
     reader reader;
-    dv_status status = open_reader(&reader, mapper, genomes, seed);
-    reader.gap_scale = dv_gap_scale(rate);
+    dv_status status = open_reader(&reader, how->mapper, genomes, dv_seed_from(generator));
+    reader.gap_scale = dv_gap_scale(how->rate);
     reader.gap = dv_gap(&reader.random, reader.gap_scale);
     for (int64_t index = 0; index < genomes->count && status == DV_OK; index++)
-        status = dv_chance(&reader.random, probability)
+        status = dv_chance(&reader.random, how->probability)
                      ? mutate(out, &reader, dv_row_at(genomes, index))
                      : dv_append_copy(out, genomes, index);
     close_reader(&reader);

@@ -11,15 +11,21 @@ typedef struct {
     uint32_t ample;  /* with this much height left, every production can finish */
 } dv_gene_mapper;
 
-/* All give DV_REFUSED for a gene that is no production. */
+typedef struct {
+    const dv_gene_mapper *mapper;
+    double probability, rate;
+} dv_gene_variation;
+
+/* The mapping's settings are a dv_gene_mapper, and the operators' a dv_gene_variation.
+ * All give DV_REFUSED for a gene that is no production. */
 
 /* A genome whose list runs out is invalid. The operators below leave none such. */
-dv_status dv_map_genes(dv_rows *out, const dv_gene_mapper *mapper, const dv_rows *genomes);
+dv_status dv_map_genes(const void *settings, dv_rows *out, const dv_rows *genomes);
 
 /* Neighbours swap the whole list of each rule with even chance. */
-dv_status dv_cross_genes(dv_rows *out, const dv_gene_mapper *mapper, const dv_rows *genomes,
-                         double probability, uint64_t seed);
+dv_status dv_cross_genes(const void *settings, dv_rows *out, const dv_rows *genomes,
+                         const dv_rows *trees, dv_generator *generator);
 
 /* Each gene that the mapping reads becomes another production with probability `rate`. */
-dv_status dv_mutate_genes(dv_rows *out, const dv_gene_mapper *mapper, const dv_rows *genomes,
-                          double probability, double rate, uint64_t seed);
+dv_status dv_mutate_genes(const void *settings, dv_rows *out, const dv_rows *genomes,
+                          const dv_rows *trees, dv_generator *generator);

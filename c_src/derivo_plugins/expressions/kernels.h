@@ -243,3 +243,36 @@ dv_status dv_losses_boolean(const dv_rows *programs, const dv_table *table, dv_l
 dv_status dv_outputs_float64(const dv_rows *programs, const dv_table *table, void *outputs);
 dv_status dv_outputs_float32(const dv_rows *programs, const dv_table *table, void *outputs);
 dv_status dv_outputs_boolean(const dv_rows *programs, const dv_table *table, void *outputs);
+
+/* ---- Scoring: from derivations to fitness, as one of a run's compiled steps ---- */
+
+/* Gives each program's fitness. */
+typedef dv_status (*dv_machine)(const void *settings, const dv_rows *programs, double *fitness);
+
+typedef struct {
+    const dv_table *table;
+    dv_status (*losses)(const dv_rows *programs, const dv_table *table, dv_loss loss,
+                        double *totals);
+    dv_loss loss;
+    bool shares; /* the table is long enough to repay dv_share_subtrees */
+    double divisor;
+    bool root; /* of the quotient */
+} dv_measure;
+
+/* A machine whose settings are a dv_measure. */
+dv_status dv_measure_programs(const void *settings, const dv_rows *programs, double *fitness);
+
+typedef struct {
+    const dv_translator *translator; /* or NULL */
+    const dv_language *language;
+    const dv_grammar *grammar;
+    /* The core's dv_write */
+    dv_status (*write)(dv_rows *out, const dv_grammar *grammar, const dv_rows *derivations,
+                       const int64_t *indices, int64_t count);
+    dv_machine machine;
+    const void *settings;
+} dv_scorer;
+
+/* Its settings are a dv_scorer. */
+dv_status dv_score(const void *settings, double *fitness, const dv_rows *derivations,
+                   const int64_t *indices, int64_t count);

@@ -22,7 +22,8 @@ typedef struct {
 
 void dv_tabulate(dv_mapper *mapper);
 
-dv_status dv_map(dv_rows *out, const dv_mapper *mapper, const dv_rows *genomes);
+/* Its settings are a dv_mapper. */
+dv_status dv_map(const void *settings, dv_rows *out, const dv_rows *genomes);
 
 /* The codons that the mapping reads to make each derivation; 0 for an invalid one. */
 dv_status dv_used_codons(int64_t *used, const dv_mapper *mapper, const dv_rows *derivations);
@@ -35,18 +36,25 @@ dv_status dv_random_genomes(dv_rows *out, int64_t count, int64_t shortest, int64
                             int64_t codon_bits, uint64_t seed);
 
 typedef struct {
+    const dv_mapper *mapper;
     double probability;
     bool fixed;
+    bool within_used; /* cut only among the codons that were read, and let tails be trimmed */
     double max_tail; /* unused codons that a parent passes on, for each used one; may be infinite */
-    /* Unless NULL, they confine the cuts to the codons that were read, and let tails be trimmed */
-    const dv_rows *derivations;
-    const int64_t *places; /* of each genome's among them; NULL if they are in order */
+    dv_kernel decoder; /* for genomes that come without their trees */
 } dv_crossing;
 
-/* Crosses neighbours. */
-dv_status dv_one_point_crossover(dv_rows *out, const dv_mapper *mapper, const dv_rows *genomes,
-                                 dv_crossing crossing, uint64_t seed);
+/* Crosses neighbours. Its settings are a dv_crossing. */
+dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_rows *genomes,
+                                 const dv_rows *trees, dv_generator *generator);
 
-/* Redraws each codon, or flips each bit, with probability `rate`. */
-dv_status dv_mutate_codons(dv_rows *out, const dv_rows *genomes, double probability, double rate,
-                           int64_t codon_bits, bool bitwise, uint64_t seed);
+typedef struct {
+    double probability;
+    double rate; /* of redrawing each codon, or of flipping each bit */
+    int64_t codon_bits;
+    bool bitwise;
+} dv_mutating;
+
+/* Its settings are a dv_mutating. */
+dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
+                           const dv_rows *trees, dv_generator *generator);

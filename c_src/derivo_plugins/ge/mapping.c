@@ -76,7 +76,8 @@ static dv_shape map_eagerly(const dv_mapper *mapper, const dv_space *space, dv_t
     return fits ? dv_outcome(&walk, space->limits) : (dv_shape){0, 0, 0};
 }
 
-dv_status dv_map(dv_rows *out, const dv_mapper *mapper, const dv_rows *genomes) {
+dv_status dv_map(const void *settings, dv_rows *out, const dv_rows *genomes) {
+    const dv_mapper *mapper = settings;
     DV_TRY(dv_reserve(out, genomes->count, 32 * genomes->count));
     dv_tally tally;
     DV_TRY(dv_open_tally(&tally, mapper, mapper->limits.nodes));

@@ -23,11 +23,10 @@ typedef struct {
     int64_t cuts;  /* a cut falls after one of this many, so no child is empty */
 } parent;
 
-static inline parent parent_at(dv_tally *tally, const dv_rows *genomes, int64_t index,
-                               const dv_crossing *crossing) {
+static inline parent parent_at(dv_tally *tally, const dv_rows *genomes, const dv_rows *trees,
+                               int64_t index, const dv_crossing *crossing) {
     dv_row genome = dv_row_at(genomes, index);
-    int64_t place = crossing->places ? crossing->places[index] : index;
-    int64_t used = crossing->derivations ? dv_codons_of(tally, crossing->derivations, place) : 0;
+    int64_t used = trees ? dv_codons_of(tally, trees, index) : 0;
     if (!used || used >= genome.length)
         return (parent){genome, genome.length};
     double most = (double)used * (1 + crossing->max_tail) + SPARE_TAIL;
@@ -50,12 +49,13 @@ static dv_status append_child(dv_rows *out, dv_row head, int64_t head_cut, dv_ro
 }
 
 static dv_status cross_pairs(dv_rows *out, dv_tally *tally, const dv_rows *genomes,
-                             dv_crossing crossing, int64_t max_length, uint64_t seed) {
+                             const dv_rows *trees, dv_crossing crossing, uint64_t seed) {
+    int64_t max_length = crossing.mapper->max_length;
     dv_random random = dv_seeded(seed);
     DV_TRY(dv_reserve(out, genomes->count, genomes->offsets[genomes->count]));
     for (int64_t index = 0; index + 1 < genomes->count; index += 2) {
-        parent first = parent_at(tally, genomes, index, &crossing);
-        parent second = parent_at(tally, genomes, index + 1, &crossing);
+        parent first = parent_at(tally, genomes, trees, index, &crossing);
+        parent second = parent_at(tally, genomes, trees, index + 1, &crossing);
         dv_row mother = first.codons, father = second.codons;
         int64_t mother_cut = 0, father_cut = 0;
         bool crossed = dv_chance(&random, crossing.probability), fixed = crossing.fixed;
@@ -76,22 +76,35 @@ static dv_status cross_pairs(dv_rows *out, dv_tally *tally, const dv_rows *genom
     return genomes->count % 2 ? dv_append_copy(out, genomes, genomes->count - 1) : DV_OK;
 }
 
-dv_status dv_one_point_crossover(dv_rows *out, const dv_mapper *mapper, const dv_rows *genomes,
-                                 dv_crossing crossing, uint64_t seed) {
-    for (int64_t at = 0; crossing.derivations && crossing.places && at < genomes->count; at++)
-        if (crossing.places[at] < 0 || crossing.places[at] >= crossing.derivations->count)
-            return DV_BAD_INDEX;
-    dv_tally tally;
-    DV_TRY(dv_open_tally_for(&tally, mapper, crossing.derivations));
-    dv_status status = cross_pairs(out, &tally, genomes, crossing, mapper->max_length, seed);
+dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_rows *genomes,
+                                 const dv_rows *trees, dv_generator *generator) {
+    const dv_crossing *crossing = settings;
+    dv_rows *mapped = NULL;
+    dv_tally tally = {0};
+    dv_status status = DV_OK;
+    if (!crossing->within_used) {
+        trees = NULL;
+    } else if (!trees) {
+        if (!(trees = mapped = dv_new_rows(sizeof(uint32_t), true)))
+            return DV_NO_MEMORY;
+        status = crossing->decoder.decode(crossing->decoder.settings, mapped, genomes);
+    }
+    if (status == DV_OK && (status = dv_open_tally_for(&tally, crossing->mapper, trees)) == DV_OK)
+        status = cross_pairs(out, &tally, genomes, trees, *crossing, dv_seed_from(generator));
     free(tally.after);
+    dv_free_rows(mapped);
     return status;
 }
 
-dv_status dv_mutate_codons(dv_rows *out, const dv_rows *genomes, double probability, double rate,
-                           int64_t codon_bits, bool bitwise, uint64_t seed) {
+dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
+                           const dv_rows *trees, dv_generator *generator) {
+    (void)trees;
+    const dv_mutating *how = settings;
+    const double probability = how->probability, rate = how->rate;
+    const int64_t codon_bits = how->codon_bits;
+    const bool bitwise = how->bitwise;
     DV_TRY(dv_extend(out, genomes, 0, genomes->count));
-    dv_random random = dv_seeded(seed);
+    dv_random random = dv_seeded(dv_seed_from(generator));
     double scale = dv_gap_scale(rate);
     int64_t places_in_codon = bitwise ? codon_bits : 1, width = genomes->width;
     int64_t place = dv_gap(&random, scale);

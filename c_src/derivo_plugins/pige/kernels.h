@@ -10,7 +10,8 @@ typedef struct {
     bool shuffled; /* encode in a random order; otherwise every order codon is 0, the leftmost */
 } dv_pair_mapper;
 
-dv_status dv_map_pairs(dv_rows *out, const dv_pair_mapper *mapper, const dv_rows *genomes);
+/* Its settings are a dv_pair_mapper. */
+dv_status dv_map_pairs(const void *settings, dv_rows *out, const dv_rows *genomes);
 
 /* Draws codons that make each derivation, then `tail` times as many more. */
 dv_status dv_unmap_pairs(dv_rows *out, const dv_pair_mapper *mapper, const dv_rows *derivations,

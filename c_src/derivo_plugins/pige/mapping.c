@@ -19,7 +19,8 @@ static dv_shape map_genome(dv_draft own, const dv_pair_mapper *mapper, dv_row ge
     return dv_draft_finish(draft);
 }
 
-dv_status dv_map_pairs(dv_rows *out, const dv_pair_mapper *mapper, const dv_rows *genomes) {
+dv_status dv_map_pairs(const void *settings, dv_rows *out, const dv_rows *genomes) {
+    const dv_pair_mapper *mapper = settings;
     DV_TRY(dv_reserve(out, genomes->count, 32 * genomes->count));
     dv_space space;
     dv_draft draft;

@@ -27,8 +27,9 @@ dv_status dv_grow_trees(dv_rows *out, const dv_grammar *grammar, dv_limits limit
 
 /* Fitness is a cost in all of these: lower is better. */
 
-void dv_tournament(const double *fitness, int64_t population, int64_t size, int64_t *winners,
-                   int64_t count, uint64_t seed);
+/* Its settings are the size, an int64_t. */
+dv_status dv_tournament(const void *settings, int64_t *winners, int64_t count,
+                        const double *fitness, int64_t population, dv_generator *generator);
 
 /* Draws in proportion to 1 / (1 + cost - floor); evenly if every cost is infinite. */
 dv_status dv_roulette(const double *fitness, int64_t population, double floor, int64_t *winners,
@@ -61,7 +62,16 @@ dv_status dv_fronts(const double *objectives, int64_t count, int64_t columns, bo
 dv_status dv_crowd(const double *values, const int64_t *order, const int64_t *fronts, int64_t count,
                    double *distances);
 
-/* Adds the `elite` best parents to the offspring and drops the worst of all, until as many remain
- * as there were parents. Offspring are numbered after the parents, and win ties. */
-dv_status dv_survivors(const double *parents, int64_t parent_count, const double *offspring,
-                       int64_t offspring_count, int64_t elite, int64_t *survivors);
+/* Adds the best parents to the offspring and drops the worst of all, until as many remain as there
+ * were parents. Offspring win ties, and survivors keep their order. The settings are the number of
+ * parents to add, an int64_t, which grows if that is needed to fill the population. */
+dv_status dv_keep_elite(const void *settings, dv_turnover *turnover);
+
+typedef struct {
+    double key;
+    int64_t place, member;
+} dv_entry;
+
+/* The same with all the parents added, in time that does not grow with the population. Its
+ * settings are room for a dv_entry for each member. */
+dv_status dv_drop_worst(const void *settings, dv_turnover *turnover);

@@ -1,12 +1,13 @@
-#include "derivo/random.h"
+#include "derivo/rows.h"
 #include "derivo_plugins/standard/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-void dv_tournament(const double *fitness, int64_t population, int64_t size, int64_t *winners,
-                   int64_t count, uint64_t seed) {
-    dv_random random = dv_seeded(seed);
+dv_status dv_tournament(const void *settings, int64_t *winners, int64_t count,
+                        const double *fitness, int64_t population, dv_generator *generator) {
+    const int64_t size = *(const int64_t *)settings;
+    dv_random random = dv_seeded(dv_seed_from(generator));
     for (int64_t round = 0; round < count; round++) {
         int64_t winner = dv_below(&random, (uint64_t)population);
         double best = isnan(fitness[winner]) ? INFINITY : fitness[winner];
@@ -18,6 +19,7 @@ void dv_tournament(const double *fitness, int64_t population, int64_t size, int6
         }
         winners[round] = winner;
     }
+    return DV_OK;
 }
 
 dv_status dv_roulette(const double *fitness, int64_t population, double floor, int64_t *winners,

@@ -1,12 +1,39 @@
 """The `derivo` command. Plugins add their own commands through the hook `derivo_commands`."""
 
 import gc
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from derivo.entries import Entry, registry
 from derivo.errors import DerivoError, suggest
-from derivo.registry import Entry, registry
+from derivo.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from derivo.cli.executing import execute, execution_options
+    from derivo.cli.options import assigned, json_option
+    from derivo.cli.summary import leave
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "executing": ("execute", "execution_options"),
+            "options": ("assigned", "json_option"),
+            "summary": ("leave",),
+        },
+    )
+
+__all__ = [
+    "INTERRUPTED",
+    "Deferred",
+    "Mistake",
+    "assigned",
+    "execute",
+    "execution_options",
+    "json_option",
+    "leave",
+    "main",
+]
 
 INTERRUPTED = 130
 

@@ -8,10 +8,10 @@ from typing import Any
 import attrs
 import click
 
-from derivo.components import docs_of, name_of, parameters_of
+from derivo.engine.setup import Setup
+from derivo.entries import KINDS, Entry, registry
 from derivo.errors import DerivoError, PluginError, SettingError, suggest
-from derivo.registry import KINDS, Entry, registry
-from derivo.setup import Setup
+from derivo.registry.components import docs_of, name_of, parameters_of
 
 _LISTED = [kind for kind in KINDS if kind != "command"]
 
@@ -93,6 +93,8 @@ def _name(kind: str, component: object) -> str | None:
 def _settings(factory: Any) -> Iterator[str]:
     docs = docs_of(factory)
     for name, parameter in parameters_of(factory).items():
+        if factory is Setup and name == "parts":  # not the user's to give
+            continue
         default = parameter.default
         label = f"{name} (required)" if default is parameter.empty else name
         if default is not parameter.empty and default not in (None, ()):

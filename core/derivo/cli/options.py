@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from derivo.errors import SettingError
-from derivo.layers import with_settings
+from derivo.registry.overrides import with_settings
 
 set_option = click.option(
     "--set",

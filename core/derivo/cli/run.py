@@ -12,7 +12,7 @@ from derivo.cli.options import changes_in, json_option, set_option
 from derivo.cli.summary import conclude
 from derivo.errors import SettingError
 from derivo.experiments import Experiment
-from derivo.layers import with_settings
+from derivo.registry.overrides import with_settings
 
 _PATH = click.Path(path_type=Path)
 

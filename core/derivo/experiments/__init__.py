@@ -1,6 +1,6 @@
 """Many runs of several setups: their files, their results folders and their statistics.
 
-An `Experiment` (definition) is read (reading) and expanded into setups (building, slips, paths).
+An `Experiment` (definition) is read (reading) and expanded into setups (building, diagnostics).
 To run it (running), a coordinator hands batches to an executor's workers, and files their outcomes,
 histories and checkpoints in a store or a folder. The manifest (description, fingerprints, imports)
 records what was run, so that resuming can refuse a change. `Results` gives the statistics.
@@ -8,25 +8,35 @@ records what was run, so that resuming can refuse a change. `Results` gives the 
 
 from derivo.experiments.coordinator import NoCheckpoints
 from derivo.experiments.definition import Experiment, resume
-from derivo.experiments.executor import Bench, Executor, Parcel, Task, WorkerLost, Workers
-from derivo.experiments.outcomes import Failure, Outcome
+from derivo.experiments.description import is_plain, revive
+from derivo.experiments.executor import Executor, Payload, Task, WorkerLost, Workers, WorkerState
+from derivo.experiments.manifest import file_digest, relocated
+from derivo.experiments.outcomes import Outcome, RunFailure, strict_json
+from derivo.experiments.paths import files_of, moved
 from derivo.experiments.results import ExperimentInterrupted, Results, load_results
 from derivo.experiments.running import RunsFailed
 
 __all__ = [
-    "Bench",
     "Executor",
     "Experiment",
     "ExperimentInterrupted",
-    "Failure",
     "NoCheckpoints",
     "Outcome",
-    "Parcel",
+    "Payload",
     "Results",
+    "RunFailure",
     "RunsFailed",
     "Task",
     "WorkerLost",
+    "WorkerState",
     "Workers",
+    "file_digest",
+    "files_of",
+    "is_plain",
     "load_results",
+    "moved",
+    "relocated",
     "resume",
+    "revive",
+    "strict_json",
 ]

@@ -5,12 +5,12 @@ from time import perf_counter
 
 import attrs
 
+from derivo.engine.result import Interrupted
+from derivo.engine.run import Run
 from derivo.experiments import histories
 from derivo.experiments.checkpoints import Checkpoint
-from derivo.experiments.executor import Bench
-from derivo.experiments.outcomes import Failure, Outcome
-from derivo.result import Interrupted
-from derivo.run import Run
+from derivo.experiments.executor import WorkerState
+from derivo.experiments.outcomes import Outcome, RunFailure
 
 BATCH_SECONDS = 0.5
 """Short runs travel together for about this long, so a crash loses little more."""
@@ -23,7 +23,7 @@ class Reply:
 
     finished: list[Outcome] = attrs.Factory(list)
     history: list[bytes] = attrs.Factory(list)
-    failures: list[Failure] = attrs.Factory(list)
+    failures: list[RunFailure] = attrs.Factory(list)
     checkpoint: Checkpoint | None = None
     interrupted: bool = False
     unfinished: Outcome | None = None
@@ -45,11 +45,11 @@ class Batch:
     checkpoint: Checkpoint | None = None
     """Where the first run goes on from."""
 
-    def __call__(self, bench: Bench) -> Reply:
+    def __call__(self, state: WorkerState) -> Reply:
         reply, started = Reply(), perf_counter()
         try:
             for number in self.numbers:
-                self._attempt(bench, number, reply)
+                self._attempt(state, number, reply)
                 reply.seconds = perf_counter() - started
                 if reply.checkpoint or reply.interrupted or reply.seconds > 2 * BATCH_SECONDS:
                     break
@@ -57,12 +57,12 @@ class Batch:
             reply.interrupted = True
         return reply
 
-    def _attempt(self, bench: Bench, number: int, reply: Reply) -> None:
+    def _attempt(self, state: WorkerState, number: int, reply: Reply) -> None:
         try:
             saved = self.checkpoint if number == self.numbers[0] else None
-            run = bench.run(self.setup, number, saved)
+            run = state.run(self.setup, number, saved)
             try:
-                if self._pauses(bench, run, reply):
+                if self._pauses(state, run, reply):
                     return
                 outcome = Outcome.of(self.setup, number, run.result())
             except KeyboardInterrupt as stop:
@@ -71,22 +71,22 @@ class Batch:
                 reply.unfinished, reply.interrupted = Outcome.of(self.setup, number, result), True
                 return
         except (Exception, SystemExit) as error:
-            reply.failures.append(Failure.of(self.setup, number, error))
+            reply.failures.append(RunFailure.of(self.setup, number, error))
             return
         rows = histories.rows_of(self.setup, number, run.history) if self.keep_history else b""
         reply.history.append(rows)
         reply.finished.append(outcome)
 
-    def _pauses(self, bench: Bench, run: Run, reply: Reply) -> bool:
+    def _pauses(self, state: WorkerState, run: Run, reply: Reply) -> bool:
         """Step to the end, or to the next checkpoint."""
         due, reported = run.seconds + self.checkpoint_seconds, run.seconds
         while run.stopped_by is None:
             run.step()
-            if bench.report and run.seconds > reported + REPORT_SECONDS:
+            if state.report and run.seconds > reported + REPORT_SECONDS:
                 reported = run.seconds
-                bench.report(reply.ended + run.progress)
+                state.report(reply.ended + run.progress)
             if run.seconds >= due and run.stopped_by is None:
                 reply.checkpoint = Checkpoint.of(run)
-                bench.hold(self.setup, run)
+                state.hold(self.setup, run)
                 return True
         return False

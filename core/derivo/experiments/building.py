@@ -11,13 +11,13 @@ from typing import Any
 import attrs
 
 from derivo import settings as setting
-from derivo.components import name_of, resolve
-from derivo.errors import SettingError, suggest
+from derivo.engine.run import checked_seed
+from derivo.engine.setup import Setup
+from derivo.errors import SettingError, suggest, within
+from derivo.experiments.diagnostics import placed, refuse_mistakes
 from derivo.experiments.paths import move_settings
-from derivo.experiments.slips import placed, refuse_slips
-from derivo.layers import leaves, with_settings
-from derivo.run import checked_seed
-from derivo.setup import Setup
+from derivo.registry.components import name_of, resolve
+from derivo.registry.overrides import leaves, with_settings
 
 MAX_RUNS = 10_000_000
 MAX_SETUPS = 10_000
@@ -39,7 +39,8 @@ class Arm:
         parts = leaves({"problem": given["problem"]})
         key = repr([(name, p if isinstance(p, str | int | float) else id(p)) for name, p in parts])
         if key not in problems:
-            problems[key] = resolve("problem", given["problem"])
+            with within("problem"):
+                problems[key] = resolve("problem", given["problem"])
         return cls(given=given, setup=Setup.of(**{**given, "problem": problems[key]}), runs=runs)
 
 
@@ -70,7 +71,7 @@ class Builder:
                     "method" in forced or isinstance(changes.get("method"), str)
                 ):
                     raise SettingError(
-                        "It names its own 'method'. Pick setups with --setup instead."
+                        "It names its own 'method'. Pick setups with --setup instead.", key="method"
                     )
                 # What a setup or a change fixes is no longer varied.
                 axes = _without(grid, own) | _axes_of(own.pop("grid", {}))
@@ -86,7 +87,7 @@ class Builder:
 
     def _arm(self, own: list[Mapping[str, Any]], *changes: Mapping[str, Any]) -> Arm:
         settings = reduce(with_settings, own, dict[str, Any]())
-        refuse_slips(reduce(with_settings, changes, settings))
+        refuse_mistakes(reduce(with_settings, changes, settings))
         if self._folders:
             settings = move_settings(settings, self._beside_file)
         settings = reduce(with_settings, changes, settings)
@@ -117,7 +118,9 @@ def _tables(setups: object, only: Sequence[str] | None) -> Mapping[str, Mapping[
         and setups
         and all(isinstance(k, str) and isinstance(v, Mapping) for k, v in setups.items())
     ):
-        raise SettingError("'setups' must hold a table of settings for each name: [setups.NAME].")
+        raise SettingError(
+            "'setups' must hold a table of settings for each name: [setups.NAME].", key="setups"
+        )
     for name in only or ():
         if name not in setups:
             raise SettingError(f"There is no setup '{name}'. {suggest(name, setups)}")
@@ -140,14 +143,17 @@ def _check_name(name: str, taken: Mapping[str, Arm]) -> None:
 def _axes_of(grid: object) -> dict[str, list[Any]]:
     """Each varied setting's values."""
     if not isinstance(grid, Mapping):
-        raise SettingError("grid must be a table of lists, such as population = [100, 500].")
+        raise SettingError(
+            "grid must be a table of lists, such as population = [100, 500].", key="grid"
+        )
     axes = {}
     for key, values in leaves(grid):
         values = values.tolist() if hasattr(values, "tolist") else values
         if not isinstance(values, list | tuple | range) or not values:
             raise SettingError(
                 f"In the grid, {key} is {values!r}, but must be a list of values. A setting that "
-                "does not vary goes above [grid]."
+                "does not vary goes above [grid].",
+                key=f"grid.{key}",
             )
         axes[key] = list(values)
     return axes

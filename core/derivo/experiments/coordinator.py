@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import attrs
 
 from derivo.experiments.batches import BATCH_SECONDS, REPORT_SECONDS, Batch, Reply
-from derivo.experiments.executor import ATTEMPTS, Bench, WorkerLost, Workers
-from derivo.experiments.outcomes import Failure, Outcome
+from derivo.experiments.executor import ATTEMPTS, WorkerLost, Workers, WorkerState
+from derivo.experiments.outcomes import Outcome, RunFailure
 from derivo.experiments.store import Store
 
 if TYPE_CHECKING:
@@ -61,11 +61,11 @@ class Coordinator:
         if self._progress:
             self._progress(self._ended + under_way, self._total)
 
-    def work(self, bench: Bench) -> None:
+    def work(self, state: WorkerState) -> None:
         """Do every run in this process."""
         while self._turns or self._urgent:
             batch = self._next_batch(1)
-            reply = batch(bench)
+            reply = batch(state)
             self._requeue(batch, reply)
             self._file(batch, reply)
             if reply.interrupted:
@@ -157,7 +157,7 @@ class Coordinator:
         first, *others = batch.numbers
         self._losses[batch.setup, first] += 1
         if not others and self._losses[batch.setup, first] >= ATTEMPTS:
-            return batch, Reply(failures=[Failure.of(batch.setup, first, error)])
+            return batch, Reply(failures=[RunFailure.of(batch.setup, first, error)])
         self._urgent.append(attrs.evolve(batch, numbers=[first]))
         self._urgent += (attrs.evolve(batch, numbers=[each], checkpoint=None) for each in others)
         return None

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from derivo.components import Spec
+from derivo.engine.setup import Setup
 from derivo.errors import DerivoError, SettingError
 from derivo.experiments.building import MAX_RUNS, Arm, Builder
 from derivo.experiments.description import revive
@@ -18,7 +18,7 @@ from derivo.experiments.paths import move_settings
 from derivo.experiments.reading import read_document
 from derivo.experiments.results import Results
 from derivo.experiments.running import Options, carry_out
-from derivo.setup import Setup
+from derivo.registry.components import Spec
 
 Location: TypeAlias = str | os.PathLike[str]
 

@@ -17,10 +17,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from derivo.components import name_of
+from derivo.entries import registry
 from derivo.errors import SettingError
 from derivo.experiments.paths import COMPONENT_KINDS, settings_of
-from derivo.registry import registry
+from derivo.registry.components import name_of
 
 
 def digest(content: bytes) -> str:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import attrs
 
+from derivo.engine.run import Run
+from derivo.engine.setup import Setup
 from derivo.errors import DerivoError, SettingError
 from derivo.experiments.checkpoints import Checkpoint
-from derivo.experiments.paths import Move, files_of, moved, settings_of
-from derivo.run import Run
-from derivo.setup import Setup
+from derivo.experiments.paths import Move, files_of, moved
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -28,7 +28,7 @@ class WorkerLost(DerivoError):
 
 
 @attrs.define
-class Bench:
+class WorkerState:
     """What one worker keeps between its tasks."""
 
     setups: Mapping[str, Setup]
@@ -44,10 +44,8 @@ class Bench:
         if live := self._held.pop((setup, number, generations), None):
             return live
         self._release()
-        run = Run(self.setups[setup], self.seed, number)
-        if checkpoint:
-            checkpoint.restore(run)
-        return run
+        content = checkpoint.content if checkpoint else None
+        return Run(self.setups[setup], self.seed, number, checkpoint=content or None)
 
     def hold(self, setup: str, run: Run) -> None:
         """Keep a run, in case the next task is its too."""
@@ -63,11 +61,11 @@ class Bench:
             self.files.cleanup()
 
 
-Task: TypeAlias = Callable[[Bench], Any]
+Task: TypeAlias = Callable[[WorkerState], Any]
 
 
 @attrs.frozen
-class Parcel:
+class Payload:
     """All that a worker needs to know of an experiment."""
 
     setups: Mapping[str, Setup]
@@ -96,7 +94,7 @@ class Parcel:
             ) from error
 
     @staticmethod
-    def open(packed: bytes, threads: int) -> Bench:
+    def open(packed: bytes, threads: int) -> WorkerState:
         """`threads` is this worker's share of the cores, for setups that do not name their own."""
         setups, seed, files = pickle.loads(packed)
         scratch = None
@@ -104,7 +102,7 @@ class Parcel:
             scratch = tempfile.TemporaryDirectory(prefix="derivo-")
             setups = moved(setups, _unpacked(files, Path(scratch.name)))
         limited = {name: with_threads(setup, setup.threads or threads) for name, setup in setups}
-        return Bench(limited, seed, files=scratch)
+        return WorkerState(limited, seed, files=scratch)
 
 
 def _unpacked(files: Mapping[Path, bytes], root: Path) -> Move:
@@ -131,12 +129,8 @@ def _unpacked(files: Mapping[Path, bytes], root: Path) -> Move:
 
 def with_threads(setup: Setup, threads: int) -> Setup:
     """Also for the setups inside one that is made of others."""
-    inner: dict[str, Any] = {
-        key: tuple(with_threads(part, threads) for part in parts)
-        for key, parts in settings_of(setup).items()
-        if isinstance(parts, tuple) and parts and isinstance(parts[0], Setup)
-    }
-    return attrs.evolve(setup, threads=threads, **inner)
+    parts = tuple(with_threads(part, threads) for part in setup.parts)
+    return attrs.evolve(setup, threads=threads, parts=parts)
 
 
 class Workers(Protocol):
@@ -149,9 +143,9 @@ class Workers(Protocol):
         """The tasks to keep under way."""
 
     def submit(self, task: Task) -> "Future[Any]":
-        """Have a worker call the task with its `Bench`. Several threads may call this."""
+        """Have a worker call the task with its `WorkerState`. Several threads may call this."""
 
 
 class Executor(Protocol):
-    def start(self, parcel: Parcel) -> AbstractContextManager[Workers]:
-        """Give each worker the parcel to `open`. Leaving the context abandons their tasks."""
+    def start(self, payload: Payload) -> AbstractContextManager[Workers]:
+        """Give each worker the payload to `open`. Leaving the context abandons their tasks."""

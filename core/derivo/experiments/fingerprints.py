@@ -17,10 +17,10 @@ from typing import Any
 
 import numpy as np
 
+from derivo.engine.setup import Setup
 from derivo.experiments.description import describe, digest
 from derivo.experiments.imports import own_files, with_imports
 from derivo.experiments.paths import files_of, is_component, settings_of
-from derivo.setup import Setup
 
 _FUNCTION_NAME = re.compile(r"([\w.]+):[\w.]+")
 

@@ -19,7 +19,7 @@ import attrs
 from derivo.errors import DataError, DerivoError
 from derivo.experiments import histories
 from derivo.experiments.checkpoints import Checkpoint
-from derivo.experiments.outcomes import Failure, Outcome
+from derivo.experiments.outcomes import Outcome, RunFailure
 from derivo.experiments.store import Store
 
 FORMAT = 1
@@ -116,7 +116,9 @@ class Folder(Store):
             self._checkpoints = set(self.path.glob("checkpoints/*.npz"))
             self._drop_checkpoints(self.outcomes)
 
-    def add(self, outcomes: list[Outcome], history: list[bytes], failures: list[Failure]) -> None:
+    def add(
+        self, outcomes: list[Outcome], history: list[bytes], failures: list[RunFailure]
+    ) -> None:
         with _writing(self.path):
             if outcomes:
                 records = ({**each.to_json(), "seconds": each.seconds} for each in outcomes)
@@ -218,8 +220,8 @@ def _lines(records: Iterator[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
-def _failure(record: Mapping[str, Any]) -> Failure:
-    return Failure(*(record[key] for key in attrs.fields_dict(Failure)))
+def _failure(record: Mapping[str, Any]) -> RunFailure:
+    return RunFailure(*(record[key] for key in attrs.fields_dict(RunFailure)))
 
 
 def _read_lines(path: Path, read: Callable[[Any], _Record]) -> tuple[list[_Record], int]:

@@ -2,9 +2,7 @@
 
 from typing import IO, TYPE_CHECKING, Any
 
-import numpy as np
-
-from derivo.history import COLUMNS, History
+from derivo.engine.history import COLUMNS, History
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +22,7 @@ def key_of(setup: str, run: int) -> bytes:
 
 
 def rows_of(setup: str, run: int, history: History) -> bytes:
-    table = np.array(history.values_by_row).reshape(-1, len(COLUMNS))
+    table = history.table
     table[:, _FITNESS] *= history.sign
     text = (_ROW * len(table)) % tuple(table.ravel().tolist())
     spelt_as_in_r = text.replace("nan", "").replace("inf", "Inf")

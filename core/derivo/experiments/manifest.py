@@ -11,15 +11,15 @@ from typing import Any
 
 import attrs
 
+from derivo.engine.run import Run
+from derivo.engine.setup import Setup
+from derivo.entries import registry
 from derivo.experiments.building import Arm
 from derivo.experiments.description import describe, digest
+from derivo.experiments.diagnostics import placed
 from derivo.experiments.folder import FORMAT
 from derivo.experiments.paths import COMPONENT_KINDS, components_in, files_of, settings_of
-from derivo.experiments.slips import placed
-from derivo.layers import leaves
-from derivo.registry import registry
-from derivo.run import Run
-from derivo.setup import Setup
+from derivo.registry.overrides import leaves
 
 
 def new_manifest(title: str, seed: int, arms: Mapping[str, Arm]) -> dict[str, Any]:

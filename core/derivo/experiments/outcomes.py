@@ -8,8 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from derivo.engine.result import Result
 from derivo.errors import DerivoError
-from derivo.result import Result
 
 _COUNTS = ("solved_at", "stopped_by", "generations", "individuals", "evaluations")
 
@@ -79,7 +79,7 @@ class Outcome:
 
 
 @attrs.frozen
-class Failure:
+class RunFailure:
     """A run that ended in an error. Resuming tries it again."""
 
     setup: str
@@ -89,7 +89,7 @@ class Failure:
     """Empty for a mistake that the message explains."""
 
     @classmethod
-    def of(cls, setup: str, run: int, error: BaseException) -> "Failure":
+    def of(cls, setup: str, run: int, error: BaseException) -> "RunFailure":
         if isinstance(error, DerivoError):
             return cls(setup, run, str(error))
         if isinstance(error, MemoryError):

@@ -9,10 +9,12 @@ from typing import Any
 
 import attrs
 
-from derivo.components import resolve
-from derivo.errors import PluginError
-from derivo.registry import KINDS, registry
-from derivo.setup import Setup
+from derivo.entries import KINDS, registry
+from derivo.errors import PluginError, within
+from derivo.protocols import Problem, declared
+from derivo.registry.components import resolve
+from derivo.registry.defaults import DEFAULTS, FUNCTION
+from derivo.registry.overrides import name_in
 
 Move = Callable[[Path], Path]
 COMPONENT_KINDS = [kind for kind in KINDS if kind != "command"]
@@ -20,14 +22,14 @@ COMPONENT_KINDS = [kind for kind in KINDS if kind != "command"]
 
 def move_settings(settings: Mapping[str, Any], move: Move) -> dict[str, Any]:
     """Unresolved settings, with `move` applied to each path."""
-    default = attrs.fields(Setup).method.default
-    preset = resolve("method", settings.get("method"), default).preset()
+    with within("method"):
+        preset = resolve("method", settings.get("method"), DEFAULTS["method"]).preset()
     if isinstance(problem := settings.get("problem"), str) and _path_settings(problem):
         settings = {**settings, "problem": {"name": problem}}  # it may get a folder
     return {
         key: _grammar(value, move)
         if key == "grammar"
-        else moved(value, move, _name_in(preset.get(key)))
+        else moved(value, move, name_in(preset.get(key)))
         for key, value in settings.items()
     }
 
@@ -61,8 +63,7 @@ def files_of(setup: object) -> list[Path]:
 
     moved(setup, note)
     for component in components_in(setup):
-        if callable(getattr(component, "files", None)):
-            found += component.files()
+        found += declared(component, Problem).files()
     return list(dict.fromkeys(path.absolute() for path in found if path.is_file()))
 
 
@@ -119,10 +120,6 @@ def _each(values: Any, change: Callable[[Any], Any]) -> Any:
     return values if all(map(operator.is_, parts, values)) else type(values)(parts)
 
 
-def _name_in(spec: Any) -> object:
-    return spec.get("name") if isinstance(spec, Mapping) else spec
-
-
 def _path_fields(factory: Any) -> dict[str, str]:
     """A `path` is a file or several. A `folder` is by default the experiment file's."""
     fields = attrs.fields(factory) if isinstance(factory, type) and attrs.has(factory) else ()
@@ -133,7 +130,7 @@ def _path_settings(name: str) -> dict[str, str]:
     """A nested spec does not say its kind, so every component of that name is asked."""
     found: dict[str, str] = {}
     for kind in COMPONENT_KINDS:
-        for entry in registry().entries(kind).get("function" if ":" in name else name, ()):
+        for entry in registry().entries(kind).get(FUNCTION if ":" in name else name, ()):
             with suppress(PluginError):  # resolving the name reports it
                 found |= _path_fields(entry.load())
     return found

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from derivo.engine.setup import Setup
 from derivo.errors import DataError
 from derivo.experiments import histories
 from derivo.experiments.folder import HISTORY, Folder, read_manifest
 from derivo.experiments.outcomes import Outcome
 from derivo.experiments.statistics import Comparison, Summary, compare_all
 from derivo.experiments.store import Store
-from derivo.setup import Setup
 
 if TYPE_CHECKING:
     import pandas as pd

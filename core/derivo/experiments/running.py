@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from derivo import settings
-from derivo.components import Spec, resolve
+from derivo.engine.run import checked_seed
+from derivo.engine.scheduler import available_cores
+from derivo.engine.setup import Setup
 from derivo.errors import SettingError, suggest
 from derivo.experiments import folder, manifest
 from derivo.experiments.coordinator import Coordinator, Progress
-from derivo.experiments.executor import Bench, Parcel
+from derivo.experiments.executor import Payload, WorkerState
 from derivo.experiments.results import ExperimentInterrupted, Results
 from derivo.experiments.resuming import continued
 from derivo.experiments.store import Store
-from derivo.run import checked_seed
-from derivo.scheduler import available_cores
-from derivo.setup import Setup
+from derivo.registry.components import Spec, resolve
+from derivo.registry.defaults import DEFAULTS
 
 if TYPE_CHECKING:
     from derivo.experiments.definition import Experiment
@@ -61,7 +62,7 @@ def carry_out(
     experiment: "Experiment", out: Path | None, resume: bool, options: Options
 ) -> Results:
     if options.spread:
-        from derivo.experiments.spreading import require_spreadable
+        from derivo.experiments.remote_evaluation import require_spreadable
 
         for setup in experiment.setups.values():
             require_spreadable(setup)
@@ -72,7 +73,7 @@ def carry_out(
         try:
             if coordinator.remaining:
                 tasks = MAX_JOBS if options.spread else coordinator.remaining
-                _do_runs(Parcel(experiment.setups, record["seed"], tasks), options, coordinator)
+                _do_runs(Payload(experiment.setups, record["seed"], tasks), options, coordinator)
         except KeyboardInterrupt:
             results = Results(record, store, experiment.setups, coordinator.unfinished)
             raise ExperimentInterrupted(results) from None
@@ -109,21 +110,21 @@ def _opened(
         yield record, store
 
 
-def _do_runs(parcel: Parcel, options: Options, coordinator: Coordinator) -> None:
+def _do_runs(payload: Payload, options: Options, coordinator: Coordinator) -> None:
     def work_here(setups: Mapping[str, Setup]) -> None:
         report = coordinator.report if options.progress else None
-        with closing(Bench(setups, parcel.seed, report)) as bench:
-            coordinator.work(bench)
+        with closing(WorkerState(setups, payload.seed, report)) as state:
+            coordinator.work(state)
 
-    jobs = min(options.jobs or available_cores(), parcel.tasks)
+    jobs = min(options.jobs or available_cores(), payload.tasks)
     if options.executor is None and jobs == 1:
-        work_here(parcel.setups)
+        work_here(payload.setups)
         return
-    executor = resolve("executor", options.executor, {"name": "processes", "jobs": jobs})
-    with executor.start(parcel) as workers:
+    executor = resolve("executor", options.executor, {"name": DEFAULTS["executor"], "jobs": jobs})
+    with executor.start(payload) as workers:
         if options.spread:
-            from derivo.experiments.spreading import spread_over
+            from derivo.experiments.remote_evaluation import spread_over
 
-            work_here(dict(spread_over(workers, parcel.setups)))
+            work_here(dict(spread_over(workers, payload.setups)))
         else:
             coordinator.drive(workers)

@@ -9,7 +9,7 @@ from typing import IO
 from derivo.errors import SettingError
 from derivo.experiments import histories
 from derivo.experiments.checkpoints import Checkpoint
-from derivo.experiments.outcomes import Failure, Outcome
+from derivo.experiments.outcomes import Outcome, RunFailure
 
 SPOOLED_BYTES = 1 << 20
 
@@ -20,12 +20,14 @@ class Store:
     def __init__(self, keeps_history: bool = True) -> None:
         self.keeps_history = keeps_history
         self.outcomes: list[Outcome] = []
-        self.failures: list[Failure] = []
+        self.failures: list[RunFailure] = []
         self._history = tempfile.SpooledTemporaryFile(SPOOLED_BYTES)  # noqa: SIM115
         self._history.write(histories.HEADER)
         weakref.finalize(self, self._history.close)
 
-    def add(self, outcomes: list[Outcome], history: list[bytes], failures: list[Failure]) -> None:
+    def add(
+        self, outcomes: list[Outcome], history: list[bytes], failures: list[RunFailure]
+    ) -> None:
         for outcome, rows in zip(outcomes, history, strict=False):
             self._history.write(rows)
             self.outcomes.append(outcome)

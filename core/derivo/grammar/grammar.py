@@ -4,12 +4,15 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from derivo.derivations import MAX_HEIGHT, Derivations, Limits
+from derivo import native
+from derivo._kernels import lib
+from derivo.data.derivations import MAX_HEIGHT, Derivations, Limits
+from derivo.data.rows import Rows, RowsJoiner
 from derivo.errors import GrammarError, LimitError, SettingError, suggest
 from derivo.grammar import analysis
 from derivo.grammar.parameters import NO_PARAMETERS, Parameters, filled
@@ -17,13 +20,22 @@ from derivo.grammar.reader import read_file, read_text
 from derivo.grammar.rules import Rule, place
 from derivo.grammar.tables import Tables
 from derivo.grammar.writer import write_rules
-from derivo.rows import RowsJoiner
+from derivo.native import Indices, Rng, check
 
 MAX_SAMPLE = 1_000_000
 
 
 class Grammar:
-    """Immutable rules. The first is the start; those that it cannot reach are dropped."""
+    """Immutable rules. The first is the start; those that it cannot reach are dropped.
+
+    A richer kind of grammar overrides `genome`, `advice`, `width`, `measure`, `grow` and `write`.
+    All that only moves, caches, counts or saves derivations then works as for any other.
+    """
+
+    genome: ClassVar[str | None] = None
+    """The one kind of genome that suits it. None for a context-free grammar, which all suit."""
+    advice: ClassVar[str] = ""
+    """What to tell a user who pairs it with another kind."""
 
     def __init__(
         self,
@@ -168,12 +180,32 @@ class Grammar:
         self.require_bound()
         return Tables(self.rules, self.start, self.min_heights, self.indented)
 
+    @cached_property
+    def width(self) -> int:
+        """The bytes in each value of a derivation."""
+        return self.tables.width
+
+    def measure(self, out: Derivations, rows: Rows, limits: Limits) -> None:
+        """Fill `out` with the rows, once checked. Trees that pass the limits become invalid."""
+        check(lib.dv_measure_rows(out.pointer, self.tables.pointer, limits.struct, rows.pointer))
+
+    def grow(self, out: Derivations, count: int, limits: Limits, rng: Rng) -> None:
+        """Fill `out` with random trees."""
+        seed = native.seed_from(rng)
+        check(lib.dv_sample(out.pointer, self.tables.pointer, limits.struct, count, seed))
+
+    def write(self, out: Rows, trees: Derivations, indices: Indices) -> None:
+        """Fill `out` with the phenotypes that the indices name."""
+        chosen = native.int64s(indices)
+        check(lib.dv_write(out.pointer, self.tables.pointer, trees.pointer, chosen, len(chosen)))
+
     def require_height(self, height: int | None, setting: str = "max_height") -> None:
         """Refuse a height that no derivation keeps within."""
         if height is not None and height < self.min_height:
             raise SettingError(
                 f"{setting} is {height}, but the lowest tree of {self.source} has height "
-                f"{self.min_height}. Raise it to {self.min_height} or more."
+                f"{self.min_height}. Raise it to {self.min_height} or more.",
+                key=setting,
             )
 
     def rule_named(self, name: str) -> Rule:

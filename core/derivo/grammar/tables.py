@@ -5,10 +5,10 @@ from itertools import accumulate
 from typing import Any
 
 from derivo._kernels import ffi, lib
+from derivo.data.rows import width_for
 from derivo.errors import LimitError
 from derivo.grammar import analysis
 from derivo.grammar.rules import MAX_DIGITS, Nonterminal, Range, Rule, Symbol
-from derivo.rows import width_for
 
 MAX_SYMBOLS = 5_000_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivo import FitnessError, Phenotypes, native
-from derivo.native import Floats, Indices, Pointer
+from derivo.native import Floats, Indices, Kernel, Pointer
 from derivo_plugins.ant._kernels import ffi, lib
 from derivo_plugins.ant.trails import Grid
 from derivo_plugins.expressions import HANDLE, Language, Meaning, Vocabulary, primitive
@@ -40,6 +40,7 @@ class Trail:
             native.booleans(food.copy()),
         )
         self._pointer = ffi.new("dv_trail *", (*self._arrays, food.size, food.sum(), steps))
+        self.machine = Kernel(ffi.addressof(lib, "dv_ant_machine"), self._pointer, self._arrays)
 
     def food_left(self, language: Language, phenotypes: Phenotypes, seed: int) -> Floats:
         return self._run(language, phenotypes, native.NULL)

@@ -11,7 +11,7 @@ from derivo.native import Rng
 from derivo_plugins.ant import trails
 from derivo_plugins.ant.binding import VOCABULARY, Trail
 from derivo_plugins.ant.drawing import draw_path
-from derivo_plugins.expressions import Language, syntax_setting
+from derivo_plugins.expressions import Language, Scorer, syntax_setting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +51,7 @@ class _AntProblem:
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
         language = Language.for_grammar(grammar, VOCABULARY, self.syntax)
-        food_left = partial(self._trail.food_left, language)
+        food_left = Scorer(partial(self._trail.food_left, language), language, self._trail.machine)
         return Objective(food_left, goal=0, deterministic=True, threaded=True)
 
     def draw(self, phenotype: str, figure: "Figure") -> None:

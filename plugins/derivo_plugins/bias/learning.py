@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from derivo import Grammar, Population
-from derivo.derivations import Node
+from derivo.data import TreeNode
 from derivo.grammar import Production, Range, joined
 from derivo.native import Rng
 
@@ -22,7 +22,7 @@ def fittest(population: Population, rng: Rng) -> int | None:
     return int(rng.choice(tied[heights == heights.min()]))
 
 
-def lesson(grammar: Grammar, tree: Sequence[Node], rng: Rng) -> tuple[str, str]:
+def lesson(grammar: Grammar, tree: Sequence[TreeNode], rng: Rng) -> tuple[str, str]:
     """The text below one of the deepest nonterminals, and the highest that derives just that."""
     depths = np.array([node.depth if isinstance(node.rule, str) else -1 for node in tree])
     place = int(rng.choice(np.flatnonzero(depths == depths.max())))
@@ -42,7 +42,7 @@ def lesson(grammar: Grammar, tree: Sequence[Node], rng: Rng) -> tuple[str, str]:
     return str(learner.rule), text
 
 
-def _production(grammar: Grammar, node: Node) -> Production:
+def _production(grammar: Grammar, node: TreeNode) -> Production:
     return grammar.rules[str(node.rule)].productions[node.choice]
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from derivo import DERIVATION, Context, DataError, Grammar, Rows, Run, settings
+from derivo import DERIVATION, DataError, Grammar, Rows, Run, RunContext, settings
 from derivo.native import Rng
 from derivo_plugins.bias import learning
 
@@ -109,11 +109,10 @@ class RandomReplacement:
 
     probability: float = settings.probability(0.1, "The share of the offspring to replace.")
 
-    def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        assert context.run is not None
+    def apply(self, genomes: Rows, context: RunContext, rng: Rng) -> Rows:
         # Rounding at random keeps the share right in small broods.
         count = min(int(self.probability * len(genomes) + rng.random()), len(genomes))
         if not count:
             return genomes
         places = np.sort(rng.permutation(len(genomes))[:count])
-        return genomes.replace(places, context.run.breeder.create(count))
+        return genomes.replace(places, context.initialise(count))

@@ -1,17 +1,27 @@
 """Even parity and the multiplexer (Koza 1992)."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from derivo import Grammar, Objective, Phenotypes, SettingError, settings
-from derivo.native import Floats, Rng
+from derivo.native import Indices, Rng
 from derivo_plugins import expressions
 from derivo_plugins.boolean.grammars import parity_grammar
-from derivo_plugins.expressions import BooleanCases, Language, Vocabulary, column, syntax_setting
+from derivo_plugins.expressions import (
+    BooleanCases,
+    Language,
+    Scorer,
+    Vocabulary,
+    answer,
+    column,
+    per_sample,
+    syntax_setting,
+)
 
 MAX_BITS = 24
 Column = NDArray[np.bool_]
@@ -41,6 +51,7 @@ class TruthTable:
         inputs = [
             np.tile(np.repeat([False, True], 1 << bit), 1 << bits - bit - 1) for bit in range(bits)
         ]
+        self._bits, self._function = bits, function
         self._count, self._cases = 1 << bits, BooleanCases(inputs, function(inputs))
         names = {
             name: column(bit)
@@ -57,17 +68,29 @@ class TruthTable:
     def objective(self, grammar: Grammar, syntax: str | None) -> Objective:
         language = Language.for_grammar(grammar, self._vocabulary, syntax)
 
-        def wrong(phenotypes: Phenotypes, seed: int) -> Floats:
-            return self._cases.losses(language.compile(phenotypes))
+        @per_sample
+        def sampled(cases: Indices) -> BooleanCases:
+            inputs = [(cases >> bit & 1).astype(bool) for bit in range(self._bits)]
+            return BooleanCases(inputs, self._function(inputs))
 
-        def wrong_by_case(phenotypes: Phenotypes, seed: int) -> Floats:
-            programs = language.compile(phenotypes)
-            return np.column_stack((self._cases.losses(programs), self._cases.errors(programs)))
+        def cases_for(phenotypes: Phenotypes) -> BooleanCases:
+            wanted = phenotypes.request.cases
+            return self._cases if wanted is None else sampled(wanted)
+
+        def wrong(phenotypes: Phenotypes, seed: int, by_case: bool = False) -> Any:
+            programs, cases = language.compile(phenotypes), cases_for(phenotypes)
+            errors = cases.errors(programs).view(np.uint8) if by_case else None
+            return answer(
+                phenotypes, cases.losses(programs), errors, lambda: cases.outputs(programs)
+            )
 
         return Objective(
-            wrong,
-            evaluate_cases=wrong_by_case,
+            Scorer(wrong, language, self._cases.machine(language)),
+            evaluate_cases=partial(wrong, by_case=True),
             cases=self._count,
+            samples=True,
+            pass_fail=True,
+            columns={"outputs": None},
             goal=0,
             deterministic=True,
             threaded=True,

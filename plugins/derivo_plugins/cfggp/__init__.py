@@ -1,6 +1,16 @@
 """Context-free grammar genetic programming (Whigham 1995, 1996)."""
 
+from typing import TYPE_CHECKING
+
 from derivo import Offers, hookimpl
+from derivo.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from derivo_plugins.cfggp.operators import headroom_setting, headroom_under
+else:
+    __getattr__ = lazy_names(__name__, {"operators": ("headroom_setting", "headroom_under")})
+
+__all__ = ["headroom_setting", "headroom_under"]
 
 
 @hookimpl

@@ -1,7 +1,7 @@
 """Checked calls to this plugin's kernels."""
 
-from derivo import Context, Derivations, Grammar, Rows, SettingError
-from derivo.native import NULL, Rng, check, seed_from
+from derivo import Context, Grammar, SettingError
+from derivo.native import NULL, Kernel
 from derivo_plugins.cfggp._kernels import ffi, lib
 
 
@@ -40,27 +40,11 @@ def _choice_rules(grammar: Grammar, name: str) -> list[int]:
     return ranges
 
 
-def cross(
-    parents: Rows, probability: float, targets: Targets, context: Context, rng: Rng
-) -> Derivations:
-    trees = context.derivations(parents)
-    out, grammar, limits = trees.blank_like(), trees.grammar.tables.pointer, context.limits.struct
-    check(
-        lib.dv_subtree_crossover(
-            out.pointer, grammar, limits, trees.pointer, probability, targets.struct, seed_from(rng)
-        )
-    )
-    return out
-
-
-def mutate(
-    parents: Rows, probability: float, targets: Targets, headroom: int, context: Context, rng: Rng
-) -> Derivations:
-    trees, seed = context.derivations(parents), seed_from(rng)
-    out, grammar, limits = trees.blank_like(), trees.grammar.tables.pointer, context.limits.struct
-    check(
-        lib.dv_subtree_mutation(
-            out.pointer, grammar, limits, trees.pointer, probability, targets.struct, headroom, seed
-        )
-    )
-    return out
+def grafting(
+    context: Context, targets: Targets, probability: float, parents: int, headroom: int = 0
+) -> Kernel:
+    """Subtree crossover of two parents, or mutation of one."""
+    tables = context.grammar.tables
+    fields = tables.pointer, context.limits.struct, targets.struct, probability, parents, headroom
+    settings = ffi.new("dv_grafting *", fields)
+    return Kernel(ffi.addressof(lib, "dv_vary_subtrees"), settings, tables, targets)

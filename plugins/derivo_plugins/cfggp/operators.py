@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import attrs
 
 from derivo import DERIVATION, Context, Derivations, Limits, Rows, settings
-from derivo.derivations import MAX_HEIGHT
-from derivo.native import Rng
+from derivo.data import MAX_HEIGHT
+from derivo.native import Kernel, Rng
 from derivo_plugins.cfggp import binding
 from derivo_plugins.cfggp.binding import Targets
 
@@ -47,10 +47,15 @@ class _Selective:
 class SubtreeCrossover(_Selective):
     """Swaps subtrees of one nonterminal. The parents are kept if a child would pass a limit."""
 
+    pairs: ClassVar[bool] = True
+
     probability: float = settings.probability(0.9, "Of crossing each pair.")
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Derivations:
-        return binding.cross(genomes, self.probability, self._targets(context), context, rng)
+        return context.cached(self.kernel).vary(context.derivations(genomes), rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return binding.grafting(context, self._targets(context), self.probability, 2)
 
 
 @attrs.frozen(kw_only=True)
@@ -68,5 +73,8 @@ class SubtreeMutation(_Selective):
     headroom: int | None = headroom_setting()
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Derivations:
-        headroom, targets = headroom_under(context.limits, self.headroom), self._targets(context)
-        return binding.mutate(genomes, self.probability, targets, headroom, context, rng)
+        return context.cached(self.kernel).vary(context.derivations(genomes), rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        headroom = headroom_under(context.limits, self.headroom)
+        return binding.grafting(context, self._targets(context), self.probability, 1, headroom)

@@ -6,8 +6,8 @@ from typing import ClassVar
 import attrs
 
 from derivo import Context, Rows, settings
-from derivo.native import Rng
-from derivo_plugins.dsge.representation import GENES, mapper_of
+from derivo.native import Kernel, Rng
+from derivo_plugins.dsge.representation import GENES, checked_genes, mapper_of
 
 
 @attrs.frozen(kw_only=True)
@@ -15,11 +15,16 @@ class GeneCrossover:
     """Swaps each nonterminal's whole list with even chance."""
 
     genome: ClassVar[str] = GENES
+    pairs: ClassVar[bool] = True
 
     probability: float = settings.probability(0.9, "Of crossing each pair.")
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        return mapper_of(context).cross(genomes, self.probability, rng)
+        with checked_genes(context):
+            return context.cached(self.kernel).vary(genomes, rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return mapper_of(context).crossover(self.probability)
 
 
 @attrs.frozen(kw_only=True)
@@ -32,4 +37,8 @@ class GeneMutation:
     probability: float = settings.probability(1.0, "Of exposing each individual to that.")
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        return mapper_of(context).mutate(genomes, self.probability, self.rate, rng)
+        with checked_genes(context):
+            return context.cached(self.kernel).vary(genomes, rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return mapper_of(context).mutation(self.probability, self.rate)

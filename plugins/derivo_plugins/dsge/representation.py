@@ -1,15 +1,27 @@
 """Genomes that hold a list of choices for each nonterminal."""
 
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, cast
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from derivo import DERIVATION, Context, Derivations, Grammar, Rows, settings
-from derivo.components import name_of
-from derivo.derivations import MAX_HEIGHT
-from derivo.native import Rng
+from derivo import (
+    DERIVATION,
+    Context,
+    Derivations,
+    Grammar,
+    PluginError,
+    Rows,
+    RunContext,
+    settings,
+)
+from derivo.data import MAX_HEIGHT
+from derivo.native import Kernel, Rng
+from derivo.protocols import Operator, declared
+from derivo.registry import name_of
 from derivo_plugins.dsge.binding import GeneMapper
 
 GENES = "genes"
@@ -48,7 +60,11 @@ class Dsge:
         context.grammar.require_height(self.height, "height")
 
     def decode(self, genomes: Rows, context: Context) -> Derivations:
-        return mapper_of(context).map(genomes)
+        with checked_genes(context):
+            return self.kernel(context).decode(genomes, Derivations.blank_for(context.grammar))
+
+    def kernel(self, context: Context) -> Kernel:
+        return mapper_of(context).decoder
 
     def encode(self, derivations: Derivations, context: Context, rng: Rng) -> Rows:
         """A derivation has each nonterminal's choices in order already."""
@@ -60,22 +76,31 @@ def mapper_of(context: Context) -> GeneMapper:
 
 
 def _new_mapper(context: Context) -> GeneMapper:
-    given, limit = getattr(context.representation, "height", None), context.limits.height
+    given, limit = cast(Dsge, context.representation).height, context.limits.height
     needed = max(context.grammar.min_heights.values())
     height = min(given or limit or needed + DEFAULT_HEADROOM, limit or MAX_HEIGHT)
-    return GeneMapper(context.grammar, context.limits, height, _suspects(context))
+    return GeneMapper(context.grammar, context.limits, height)
+
+
+@contextmanager
+def checked_genes(context: Context) -> Iterator[None]:
+    try:
+        yield
+    except PluginError:
+        suspects = _suspects(context)
+        raise PluginError(f"it met a gene that is no production, made by {suspects}") from None
 
 
 def _suspects(context: Context) -> str:
     """The components from elsewhere that write genes themselves."""
-    if context.run is None:
+    if not isinstance(context, RunContext):
         return "the caller"
-    setup = context.run.setup
+    setup = context.setup
     makers = [("initialiser", setup.initialiser), *(("operator", op) for op in setup.operators)]
     names = [
         f"the {kind} '{name_of(kind, maker)}'"
         for kind, maker in makers
-        if getattr(maker, "genome", GENES) != DERIVATION
+        if declared(maker, Operator).genome != DERIVATION
         and not type(maker).__module__.startswith(f"{__package__}.")
     ]
     return " or ".join(names) or "an observer"

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from derivo import PluginError, SettingError, settings
-from derivo.experiments import Parcel, Task, WorkerLost
+from derivo.experiments import Payload, Task, WorkerLost
 
 ANSWER_SECONDS = 2.0
 
@@ -27,8 +27,8 @@ class Dask:
             raise SettingError("give either the scheduler's address or a client.")
 
     @contextmanager
-    def start(self, parcel: Parcel) -> Iterator["_Cluster"]:
-        packed, files = parcel.pack(with_files=True), set(map(str, parcel.files()))
+    def start(self, payload: Payload) -> Iterator["_Cluster"]:
+        packed, files = payload.pack(with_files=True), set(map(str, payload.files()))
         with ExitStack() as stack:
             client = self.client or stack.enter_context(self._connect())
             cluster = _Cluster(client, packed, files)
@@ -63,13 +63,13 @@ def _reaching_scheduler() -> Iterator[None]:
 
 class _Cluster:
     def __init__(self, client: Any, packed: bytes, files: set[str]) -> None:
-        from derivo_plugins.executors.dask_worker import Benches
+        from derivo_plugins.executors.dask_worker import WorkerStates
 
         self._client, self._name = client, f"derivo-{uuid.uuid4().hex}"
         self._under_way: set[Any] = set()
         # The scheduler keeps a plugin, and gives it to workers that join or restart later.
         with _reaching_scheduler():
-            client.register_plugin(Benches(packed, files), name=self._name)
+            client.register_plugin(WorkerStates(packed, files), name=self._name)
 
     @property
     def count(self) -> int:

@@ -7,15 +7,15 @@ from typing import Any
 
 from distributed import WorkerPlugin, get_worker
 
-from derivo.experiments import Bench, Parcel, Task, WorkerLost
+from derivo.experiments import Payload, Task, WorkerLost, WorkerState
 
 
-class Benches(WorkerPlugin):
-    """Opens the parcel once for each of the worker's threads, so that they share no problem."""
+class WorkerStates(WorkerPlugin):
+    """Opens the payload once for each of the worker's threads, so that they share no problem."""
 
     def __init__(self, packed: bytes, files: set[str]) -> None:
         self._packed, self._files = packed, files
-        self._benches: dict[int, Bench] = {}
+        self._states: dict[int, WorkerState] = {}
         self._busy: set[int] = set()
         self._interrupted = self._abandoned = False
 
@@ -25,15 +25,15 @@ class Benches(WorkerPlugin):
 
     def perform(self, task: Task) -> Any:
         thread = threading.get_ident()
-        if thread not in self._benches:
-            self._benches[thread] = Parcel.open(self._packed, threads=1)
+        if thread not in self._states:
+            self._states[thread] = Payload.open(self._packed, threads=1)
         try:
             with self._lock:
                 if self._interrupted:
                     raise KeyboardInterrupt
                 self._busy.add(thread)
             try:
-                reply = task(self._benches[thread])
+                reply = task(self._states[thread])
             finally:
                 with self._lock:
                     self._busy.discard(thread)
@@ -56,12 +56,12 @@ class Benches(WorkerPlugin):
         self._abandoned = True
         self.interrupt()
         self._forget_modules()
-        for bench in self._benches.values():
-            bench.close()
+        for state in self._states.values():
+            state.close()
 
     def _forget_modules(self) -> None:
         """A worker outlives experiments, and must not keep a script that may yet be edited."""
-        copies = tuple(bench.files.name for bench in self._benches.values() if bench.files)
+        copies = tuple(state.files.name for state in self._states.values() if state.files)
         for name, module in list(sys.modules.items()):
             file = str(getattr(module, "__dict__", {}).get("__file__"))
             if name != "__main__" and (file in self._files or file.startswith(copies)):
@@ -69,8 +69,8 @@ class Benches(WorkerPlugin):
 
 
 def perform(name: str, task: Task) -> Any:
-    benches: Any = get_worker().plugins[name]
-    return benches.perform(task)
+    states: Any = get_worker().plugins[name]
+    return states.perform(task)
 
 
 def interrupt(name: str, dask_worker: Any) -> None:

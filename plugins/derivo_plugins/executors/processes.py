@@ -18,8 +18,8 @@ from typing import Any
 import attrs
 
 from derivo import PluginError, settings
-from derivo.experiments import Parcel, Task, WorkerLost
-from derivo.scheduler import available_cores
+from derivo.engine import available_cores
+from derivo.experiments import Payload, Task, WorkerLost
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 EXIT_SECONDS = 2.0
@@ -32,9 +32,9 @@ class Processes:
     jobs: int | None = settings.integer(None, "Default: the cores available.", low=1, high=1024)
 
     @contextmanager
-    def start(self, parcel: Parcel) -> Iterator["_Pool"]:
-        count = min(self.jobs or available_cores(), parcel.tasks)
-        pool = _Pool(count, parcel.pack(with_files=False))
+    def start(self, payload: Payload) -> Iterator["_Pool"]:
+        count = min(self.jobs or available_cores(), payload.tasks)
+        pool = _Pool(count, payload.pack(with_files=False))
         try:
             yield pool
         finally:

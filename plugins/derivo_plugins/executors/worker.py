@@ -36,22 +36,22 @@ def main() -> None:
 
 
 def _serve(requests: IO[bytes], send: Any) -> None:
-    from derivo.experiments import Parcel
+    from derivo.experiments import Payload
 
     greeting = pickle.load(requests)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     busy = threading.Event()
     threading.Thread(target=_listen, args=(requests, inbox, busy), daemon=True).start()
-    bench = Parcel.open(*greeting)
-    bench.report = lambda progress: send("progress", progress)
+    state = Payload.open(*greeting)
+    state.report = lambda progress: send("progress", progress)
     while (task := inbox.get()) is not None:
         busy.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        reply = task(bench)
+        reply = task(state)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         busy.clear()
         send("reply", reply)
-    bench.close()
+    state.close()
 
 
 def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]", busy: threading.Event) -> None:

@@ -14,6 +14,7 @@ from derivo_plugins.expressions.names import (
     REAL_OPERATORS,
 )
 from derivo_plugins.expressions.primitives import Primitive
+from derivo_plugins.expressions.scorer import Scorer, answer, per_sample
 from derivo_plugins.expressions.vocabulary import (
     ARITIES,
     HANDLE,
@@ -41,11 +42,14 @@ __all__ = [
     "Primitive",
     "Programs",
     "RealCases",
+    "Scorer",
     "Vocabulary",
+    "answer",
     "column",
     "columns",
     "fold",
     "operation",
+    "per_sample",
     "primitive",
     "syntax_setting",
 ]

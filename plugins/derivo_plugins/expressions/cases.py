@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from derivo import DataError
-from derivo.native import Floats, Pointer, check, doubles
+from derivo.native import Floats, Kernel, Pointer, check, doubles
 from derivo_plugins.expressions._kernels import ffi, lib
-from derivo_plugins.expressions.language import Programs
+from derivo_plugins.expressions.language import Language, Programs
 from derivo_plugins.expressions.primitives import Callback, Primitive
 
 _LOSSES = {
@@ -45,7 +45,8 @@ class _Cases:
         starts = ffi.from_buffer(self._store), ffi.from_buffer(self._store[-1])
         self._table = ffi.new("dv_table *", (*starts, self._length, stride, components))
         self._callback: Callback | None = None
-        self._losses = getattr(lib, f"dv_losses_{machine}")
+        self._shares = self._store.strides[0] >= _WORTH_SHARING_BYTES
+        self._losses = ffi.addressof(lib, f"dv_losses_{machine}")
         self._outputs = getattr(lib, f"dv_outputs_{machine}")
 
     def table_for(self, programs: Programs, spare_inputs: int = 0) -> Pointer:
@@ -64,19 +65,37 @@ class _Cases:
 
     def _runnable(self, programs: Programs) -> Any:
         self.table_for(programs)
-        if self._store.strides[0] < _WORTH_SHARING_BYTES:
+        if not self._shares:
             return programs.pointer
         shared = Programs(programs.language).pointer
         check(lib.dv_share_subtrees(shared, programs.pointer))
         return shared
 
-    def losses(self, programs: Programs, loss: str = "squared") -> Floats:
-        """Each program's loss, summed over the cases. `dv_loss` describes the kinds."""
-        totals = np.empty(programs.pointer.count)
-        self.check(
-            self._losses(self._runnable(programs), self._table, _LOSSES[loss], doubles(totals))
-        )
+    def _measure(self, loss: str, divisor: float, root: bool) -> Pointer:
+        fields = self._table, self._losses, _LOSSES[loss], self._shares, divisor, root
+        return ffi.new("dv_measure *", fields)
+
+    def losses(
+        self, programs: Programs, loss: str = "squared", divisor: float = 1, root: bool = False
+    ) -> Floats:
+        """Each program's loss, summed over the cases and divided, or else the root of that.
+
+        `dv_loss` describes the kinds.
+        """
+        self.table_for(programs)
+        measure, totals = self._measure(loss, divisor, root), np.empty(programs.pointer.count)
+        self.check(lib.dv_measure_programs(measure, programs.pointer, doubles(totals)))
         return totals
+
+    def machine(
+        self, language: Language, loss: str = "squared", divisor: float = 1, root: bool = False
+    ) -> Kernel | None:
+        """`losses` as a `dv_machine`, for a `Scorer`. None if it would have to call Python."""
+        self.table_for(Programs(language))
+        function = ffi.addressof(lib, "dv_measure_programs")
+        return (
+            None if self._callback else Kernel(function, self._measure(loss, divisor, root), self)
+        )
 
     def _raw_outputs(self, programs: Programs) -> NDArray[Any]:
         outputs = np.empty((len(programs), self._length), self._store.dtype)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from derivo import FitnessError, Grammar, Phenotypes, native, settings
+from derivo.data import allocate
 from derivo.errors import suggest
 from derivo.native import Pointer
-from derivo.rows import allocate
 from derivo_plugins.expressions._kernels import ffi, lib
 from derivo_plugins.expressions.syntaxes import SHORT_CIRCUITS, SYNTAXES
 from derivo_plugins.expressions.templates import Unsuitable
@@ -101,7 +101,7 @@ class Language:
                 self._meanings = {recase(k): v for k, v in self._meanings.items()} | self._meanings
         slots = 4 << len(self._meanings).bit_length()
         self._symbols = ffi.new("dv_symbol[]", slots)
-        self._pointer = language = ffi.new("dv_language *")
+        self.pointer = language = ffi.new("dv_language *")
         language.symbols, language.slots = self._symbols, slots
         language.lisp, language.has_commands = syntax == "lisp", vocabulary.commands
         for characters, kind in (
@@ -160,7 +160,7 @@ class Language:
         """The meaning of each token of a sound text."""
         rest = text.strip(_BLANKS).encode()
         while rest:
-            end = lib.dv_scan(self._pointer, rest + bytes(lib.DV_PADDING))
+            end = lib.dv_scan(self.pointer, rest + bytes(lib.DV_PADDING))
             yield self._meanings.get(rest[:end].decode().lstrip(_BLANKS), _NUMBER)
             rest = rest[end:]
 
@@ -171,7 +171,7 @@ class Language:
 
     def _compile(self, programs: Programs, phenotypes: Phenotypes) -> Pointer | None:
         fault = ffi.new("dv_fault *")
-        status = lib.dv_compile(programs.pointer, self._pointer, phenotypes.pointer, fault)
+        status = lib.dv_compile(programs.pointer, self.pointer, phenotypes.pointer, fault)
         if status == native.REFUSED:
             return fault
         native.check(status)

@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple
 
 from derivo import Grammar
-from derivo.derivations import own_kernels
 from derivo.native import Pointer
 
 HOLE = "\ue000"
@@ -46,7 +45,7 @@ class Unsuitable(Exception):
 
 def templates_of(grammar: Grammar) -> dict[int, list[Template]]:
     """For the root and each rule that leaves a hole. Ranges that leave one are not listed."""
-    if own_kernels(grammar) is not None or grammar.indented or not _is_small(grammar):
+    if grammar.genome is not None or grammar.indented or not _is_small(grammar):
         raise Unsuitable
     tables, writer = grammar.tables, _Writer(grammar)
     found = {ROOT: list(writer.expand(tables.pointer.root, ()))}

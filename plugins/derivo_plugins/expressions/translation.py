@@ -54,14 +54,14 @@ class Translator:
             native.MAX_TEXT // (grammar.tables.pointer.max_text_length + 1) - 1,
         )
         fields = (grammar.tables.pointer, self._steps, machine.start, limits, longest)
-        self._pointer = ffi.new("dv_translator *", fields)
+        self.pointer = ffi.new("dv_translator *", fields)
 
     def translate(self, programs: Pointer, derivations: Derivations, indices: Indices) -> bool:
         """False if these derivations have to be read as text after all."""
         if derivations.grammar is not self.grammar:
             return False
         chosen = native.int64s(indices)
-        status = lib.dv_translate(programs, self._pointer, derivations.pointer, chosen, len(chosen))
+        status = lib.dv_translate(programs, self.pointer, derivations.pointer, chosen, len(chosen))
         if status and status != native.REFUSED:
             native.check(status)
         return not status

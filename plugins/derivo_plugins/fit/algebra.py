@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivo_plugins.expressions import Primitive
-from derivo_plugins.regression.formulas import Formula, Node, Nodes, applied, number
+from derivo_plugins.regression import Formula, Node, Nodes, applied, number
 
 Product = tuple[tuple[Nodes, float], ...]
 """Factors with their exponents, in a fixed order."""

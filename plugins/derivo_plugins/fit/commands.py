@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from derivo import SettingError
-from derivo.cli import INTERRUPTED
-from derivo.cli.options import assigned, json_option
+from derivo.cli import INTERRUPTED, assigned, json_option
 
 if TYPE_CHECKING:
-    from derivo.run import Callback, Run
+    from derivo.engine import Callback, Run
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _primitive_option = click.option(

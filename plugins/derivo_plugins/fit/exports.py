@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from derivo import SettingError
 from derivo_plugins.fit.inputs import Indicator, Input
-from derivo_plugins.regression.formulas import OPERATIONS, OWN_FUNCTIONS, Node
+from derivo_plugins.regression import OPERATIONS, OWN_FUNCTIONS, Node
 
 if TYPE_CHECKING:
     from derivo_plugins.fit.model import Model

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from derivo import DataError, SettingError
+from derivo.engine import Callback, checked_seed
 from derivo.native import Indices
-from derivo.run import Callback, checked_seed
 from derivo_plugins import tables
 from derivo_plugins.fit import measures
 from derivo_plugins.fit.inputs import (

@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 
 from derivo import Grammar, Phenotypes
+from derivo.engine import Scheduler, available_cores
 from derivo.native import Floats, Indices, Rng
-from derivo.scheduler import Scheduler, available_cores
 from derivo_plugins.expressions import Language, Programs
 from derivo_plugins.fit import algebra
 from derivo_plugins.fit.archive import Archive, Entry
@@ -41,7 +41,7 @@ class Refiner:
             rows=options.tuning_rows, iterations=options.iterations, tolerance=0.01, **common
         )
         self._tune_fully = judge.tuner(iterations=8, tolerance=1e-3, **common)
-        self._scheduler = Scheduler(self._screened, 2, options.threads or available_cores(), True)
+        self._scheduler = Scheduler(options.threads or available_cores())
         self._edits = _endless(edits, rng)
         spreads = judge.cases.columns[: self._columns].std(1)
         self._spreads = np.where(spreads > 0, spreads, math.inf)
@@ -90,7 +90,7 @@ class Refiner:
         for column in self._likely_columns(parent):
             near.add_term(f"x[{column}]")
         phenotypes, largest = near.phenotypes, self._options.max_size
-        costs, sizes = (self._scheduler(phenotypes, 0) + near.extras).T
+        costs, sizes = (self._scheduler(self._screened, phenotypes, 0)["fitness"] + near.extras).T
         costs[sizes > largest] = math.inf
         self.evaluations += len(phenotypes)
         chosen = self._promising(costs, sizes.clip(max=largest).astype(np.int64), _FINALISTS)
@@ -116,10 +116,10 @@ class Refiner:
     def _briefly_tuned(self, phenotypes: Phenotypes) -> Programs:
         return self._tune_briefly(self._language.compile(phenotypes))
 
-    def _screened(self, phenotypes: Phenotypes, seed: int) -> Floats:
+    def _screened(self, phenotypes: Phenotypes, seed: int) -> dict[str, Floats]:
         programs = self._briefly_tuned(phenotypes)
         costs = np.log(self.judge.errors(programs)) + self.judge.charges(programs)
-        return np.column_stack((costs, programs.sizes))
+        return {"fitness": np.column_stack((costs, programs.sizes))}
 
     def _promising(self, costs: Floats, sizes: Indices, count: int) -> list[int]:
         """Those that do most for the parents: no two of one cost, and no three of one size."""

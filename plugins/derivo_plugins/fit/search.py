@@ -16,8 +16,8 @@ import attrs
 import numpy as np
 
 from derivo import Grammar, Objective, Phenotypes, Run, Setup
+from derivo.engine import Callback
 from derivo.native import Floats, Indices, Rng
-from derivo.run import Callback
 from derivo_plugins.expressions import Language
 from derivo_plugins.fit.archive import Archive
 from derivo_plugins.fit.grammars import TableGrammars
@@ -162,7 +162,7 @@ class Search:
                 run.finish()
             finally:
                 self._generations += run.generations
-                self._evaluations += run.evaluator.evaluations
+                self._evaluations += run.evaluations
                 self._seconds += run.seconds
             if run.stopped_by != "stalled":
                 return
@@ -178,7 +178,7 @@ class Search:
     def _watch(self, run: Run) -> None:
         refiner = self._refiner
         judge = refiner.judge if refiner else self._judge
-        cost = refiner.parents.least_cost if refiner else run.record.cost
+        cost = refiner.parents.least_cost if refiner else run.context.best.cost
         if cost < self._progress[0] - 2 * judge.prices["node"]:
             self._progress = cost, run.generations
         waited = run.generations - self._progress[1]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from derivo_plugins.regression.formulas import Formula, Node
+from derivo_plugins.regression import Formula, Node
 
 
 class Part(NamedTuple):

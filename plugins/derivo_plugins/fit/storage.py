@@ -16,7 +16,7 @@ import attrs
 from derivo import DataError
 from derivo_plugins.expressions import ARITIES, Primitive
 from derivo_plugins.fit.inputs import Indicator, Input, categories_of
-from derivo_plugins.regression.formulas import OPERATIONS, Formula, Node
+from derivo_plugins.regression import OPERATIONS, Formula, Node
 
 if TYPE_CHECKING:
     from derivo_plugins.fit.model import Model

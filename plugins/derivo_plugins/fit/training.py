@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from derivo import DataError, Interrupted
+from derivo.engine import Callback
 from derivo.native import Floats, Indices
-from derivo.run import Callback
 from derivo_plugins.fit.bounds import Bounds
 from derivo_plugins.fit.front import Candidate, Workshop, non_dominated
 from derivo_plugins.fit.judging import Judge, Task
 from derivo_plugins.fit.model import Model
 from derivo_plugins.fit.options import Options
 from derivo_plugins.fit.search import Search
-from derivo_plugins.regression import Formula, checked_primitives
-from derivo_plugins.regression.formulas import number
+from derivo_plugins.regression import Formula, checked_primitives, number
 
 MAX_CLASSES = 100
 MAX_MAGNITUDE = 1e100

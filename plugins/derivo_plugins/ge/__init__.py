@@ -1,6 +1,23 @@
 """Grammatical evolution (O'Neill and Ryan 2003)."""
 
+from typing import TYPE_CHECKING
+
 from derivo import Offers, hookimpl
+from derivo.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from derivo_plugins.ge.binding import Mapper, codon_biases, default_codon_bits
+    from derivo_plugins.ge.representation import MAX_LENGTH, GrammaticalEvolution
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "binding": ("Mapper", "codon_biases", "default_codon_bits"),
+            "representation": ("GrammaticalEvolution", "MAX_LENGTH"),
+        },
+    )
+
+__all__ = ["MAX_LENGTH", "GrammaticalEvolution", "Mapper", "codon_biases", "default_codon_bits"]
 
 
 @hookimpl

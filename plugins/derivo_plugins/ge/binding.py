@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from derivo import Derivations, Grammar, Limits, Rows, SettingError
-from derivo.native import NULL, Indices, Pointer, Rng, check, int64s, seed_from
-from derivo.rows import width_for
+from derivo.data import width_for
+from derivo.native import Indices, Kernel, Pointer, Rng, check, int64s, seed_from
 from derivo_plugins.ge._kernels import ffi, lib
 
 NOTICEABLE_BIAS = 0.01
@@ -71,10 +71,11 @@ class Mapper:
         fields = (grammar.tables.pointer, limits.struct, codon_bits, wraps, max_length, self.eager)
         self._pointer = ffi.new("dv_mapper *", fields)
         self._tabulate()
+        self.decoder = Kernel(ffi.addressof(lib, "dv_map"), self._pointer, grammar, self._decisions)
 
     def _tabulate(self) -> None:
         tables, mapper, period = self.grammar.tables, self._pointer, 1
-        rules = len(tables.counts)
+        rules, self._decisions = len(tables.counts), None
         for number, count in enumerate(tables.counts):
             period = math.lcm(period, count)
             if period * rules > self.MAX_DECISIONS or tables.pointer.rules[number].weighted:
@@ -84,9 +85,7 @@ class Mapper:
         lib.dv_tabulate(mapper)
 
     def map(self, genomes: Rows) -> Derivations:
-        out = Derivations.blank_for(self.grammar)
-        check(lib.dv_map(out.pointer, self._pointer, genomes.pointer))
-        return out
+        return self.decoder.decode(genomes, Derivations.blank_for(self.grammar))
 
     def pointer_of(self, derivations: Derivations) -> Pointer:
         """For a kernel that reads them by this mapper's grammar."""
@@ -110,39 +109,13 @@ class Mapper:
         check(lib.dv_random_genomes(out.pointer, count, shortest, longest, self.codon_bits, seed))
         return out
 
-    def cross(
-        self,
-        genomes: Rows,
-        probability: float,
-        fixed: bool,
-        within: Derivations | None,
-        rng: Rng,
-        max_tail: float = math.inf,
-        places: Indices | None = None,
-    ) -> Rows:
-        """Given the genomes' derivations, at `places` if any, cut only among the codons that made
-        them, and trim."""
-        trees = NULL
-        if within is not None:
-            trees = self.pointer_of(within)
-            if len(within if places is None else places) != genomes.pointer.count:
-                raise ValueError("there must be one derivation for each genome")
-        crossing = (probability, fixed, max_tail, trees, NULL if places is None else int64s(places))
-        out, seed = Rows.blank(genomes.width), seed_from(rng)
-        check(
-            lib.dv_one_point_crossover(out.pointer, self._pointer, genomes.pointer, crossing, seed)
-        )
-        return out
+    def crossover(
+        self, probability: float, fixed: bool, within_used: bool, max_tail: float
+    ) -> Kernel:
+        fields = self._pointer, probability, fixed, within_used, max_tail, self.decoder.struct
+        settings = ffi.new("dv_crossing *", fields)
+        return Kernel(ffi.addressof(lib, "dv_one_point_crossover"), settings, self)
 
-    def mutate(
-        self, genomes: Rows, probability: float, rate: float, bitwise: bool, rng: Rng
-    ) -> Rows:
-        if genomes.width < self.width:
-            genomes = Rows(genomes.values, genomes.offsets, self.width)
-        out, bits, seed = Rows.blank(genomes.width), self.codon_bits, seed_from(rng)
-        check(
-            lib.dv_mutate_codons(
-                out.pointer, genomes.pointer, probability, rate, bits, bitwise, seed
-            )
-        )
-        return out
+    def mutation(self, probability: float, rate: float, bitwise: bool) -> Kernel:
+        settings = ffi.new("dv_mutating *", (probability, rate, self.codon_bits, bitwise))
+        return Kernel(ffi.addressof(lib, "dv_mutate_codons"), settings, width=self.width)

@@ -6,8 +6,8 @@ from typing import ClassVar
 import attrs
 
 from derivo import Context, Rows, SettingError, settings
-from derivo.native import Rng
-from derivo_plugins.ge.representation import CODONS, MAX_LENGTH, new_mapper
+from derivo.native import Kernel, Rng
+from derivo_plugins.ge.representation import CODONS, MAX_LENGTH, mapper_of
 
 
 @attrs.frozen(kw_only=True)
@@ -22,14 +22,14 @@ class RandomCodons:
     def check(self, context: Context) -> None:
         if (self.min_length or 0) > self.length:
             raise SettingError(f"min_length is {self.min_length}, above length ({self.length}).")
-        if self.length > (limit := context.cached(new_mapper).max_length):
+        if self.length > (limit := mapper_of(context).max_length):
             raise SettingError(
                 f"length is {self.length}, above the representation's max_length of {limit}."
             )
 
     def create(self, count: int, context: Context, rng: Rng) -> Rows:
         shortest = self.min_length or self.length
-        return context.cached(new_mapper).random_genomes(count, shortest, self.length, rng)
+        return mapper_of(context).random_genomes(count, shortest, self.length, rng)
 
 
 @attrs.frozen(kw_only=True)
@@ -37,6 +37,7 @@ class OnePointCrossover:
     """Swaps the ends of two genomes. The parents are kept if a child would be too long."""
 
     genome: ClassVar[str] = CODONS
+    pairs: ClassVar[bool] = True
 
     probability: float = settings.probability(0.9, "Of crossing each pair.")
     fixed: bool = settings.flag(False, "Cut both parents at one position, which keeps the lengths.")
@@ -49,10 +50,14 @@ class OnePointCrossover:
     )
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        trees, places = context.locate(genomes) if self.within_used else (None, None)
+        parents = context.parents
+        trees = parents.derivations if parents is not None and parents.genomes is genomes else None
+        return context.cached(self.kernel).vary(genomes, rng, trees)
+
+    def kernel(self, context: Context) -> Kernel:
         max_tail = math.inf if self.max_tail is None or self.fixed else self.max_tail
-        return context.cached(new_mapper).cross(
-            genomes, self.probability, self.fixed, trees, rng, max_tail, places
+        return mapper_of(context).crossover(
+            self.probability, self.fixed, self.within_used, max_tail
         )
 
 
@@ -66,7 +71,10 @@ class CodonMutation:
     probability: float = settings.probability(1.0, "Of exposing each individual to that.")
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        return context.cached(new_mapper).mutate(genomes, self.probability, self.rate, False, rng)
+        return context.cached(self.kernel).vary(genomes, rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return mapper_of(context).mutation(self.probability, self.rate, False)
 
 
 @attrs.frozen(kw_only=True)
@@ -79,4 +87,7 @@ class BitMutation:
     probability: float = settings.probability(1.0, "Of exposing each individual to that.")
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        return context.cached(new_mapper).mutate(genomes, self.probability, self.rate, True, rng)
+        return context.cached(self.kernel).vary(genomes, rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return mapper_of(context).mutation(self.probability, self.rate, True)

@@ -6,14 +6,18 @@ import attrs
 
 from derivo import Context, Derivations, Grammar, Limits, Rows, SettingError, settings
 from derivo.grammar import analysis
-from derivo.native import Rng
+from derivo.native import Kernel, Rng
 from derivo_plugins.ge.binding import Mapper
 
 CODONS = "codons"
 MAX_LENGTH = 1_000_000
 
 
-def new_mapper(context: Context) -> Mapper:
+def mapper_of(context: Context) -> Mapper:
+    return cast(GrammaticalEvolution, context.representation).mapper(context)
+
+
+def _new_mapper(context: Context) -> Mapper:
     representation = cast(GrammaticalEvolution, context.representation)
     return representation.mapper_for(context.grammar, context.limits)
 
@@ -60,7 +64,7 @@ class GrammaticalEvolution:
         }
 
     def mapper(self, context: Context) -> Mapper:
-        return context.cached(new_mapper)
+        return context.cached(_new_mapper)
 
     def mapper_for(self, grammar: Grammar, limits: Limits) -> Mapper:
         eager = grammar.eager if self.eager is None else self.eager
@@ -84,6 +88,9 @@ class GrammaticalEvolution:
 
     def decode(self, genomes: Rows, context: Context) -> Derivations:
         return self.mapper(context).map(genomes)
+
+    def kernel(self, context: Context) -> Kernel:
+        return self.mapper(context).decoder
 
     def encode(self, derivations: Derivations, context: Context, rng: Rng) -> Rows:
         """Each codon is drawn from all those that make its choice."""

@@ -1,8 +1,13 @@
-"""Methods that are made of other methods."""
+"""Algorithms that are made of other searches. Each is a method too."""
 
 from derivo import Offers, hookimpl
 
 
 @hookimpl
-def derivo_methods() -> Offers:
+def derivo_algorithms() -> Offers:
     return {"stages": f"{__name__}.stages:Stages", "islands": f"{__name__}.islands:Islands"}
+
+
+@hookimpl
+def derivo_methods() -> Offers:
+    return derivo_algorithms()

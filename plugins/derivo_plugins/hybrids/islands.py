@@ -6,26 +6,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from derivo import Population, Run, SettingError, Setup, settings
-from derivo.components import Spec, name_of
-from derivo_plugins.hybrids.composite import (
-    Composite,
-    build_parts,
-    parts_setting,
-    settings_of,
-    whole,
-)
-from derivo_plugins.hybrids.inner import (
-    InnerRuns,
-    advance,
-    begin,
-    best_for,
-    counted,
-    parts_of,
-    trees_of,
-)
-
-STATE = "islands"
+from derivo import Candidates, Derivations, Population, RunContext, SettingError, Setup, settings
+from derivo.engine import Part, as_trees
+from derivo.native import Rng
+from derivo.protocols import Observer, declared
+from derivo.registry import Spec, name_of
+from derivo_plugins.hybrids.parts import best_for, build_parts, parts_setting, settings_of
 
 
 @attrs.frozen(kw_only=True)
@@ -43,9 +29,9 @@ class Islands:
     )
 
     def preset(self) -> dict[str, Any]:
-        return {}
+        return {"algorithm": self}
 
-    def compose(self, problem: Spec, settings: Mapping[str, Any]) -> Setup:
+    def arrange(self, problem: Spec, settings: Mapping[str, Any]) -> dict[str, Any]:
         islands = list(map(settings_of, self.islands))
         # A first build checks the sizes that were given, and finds each method's default.
         parts = build_parts("island", problem, settings, islands)
@@ -55,17 +41,13 @@ class Islands:
         for number, (part, size) in enumerate(zip(parts, sizes, strict=True), 1):
             self._check(part, size, number)
         sized = [{**each, "population": size} for each, size in zip(islands, sizes, strict=True)]
-        parts = build_parts("island", parts[0].problem, settings, sized)
-        return whole(self, parts, settings, population=sum(sizes))
+        return {"parts": build_parts("island", problem, settings, sized), "population": sum(sizes)}
 
     def _check(self, part: Setup, size: int, number: int) -> None:
-        if isinstance(part, Composite):
-            raise SettingError(
-                f"Island {number} cannot be '{name_of('method', part.method)}', which takes in no "
-                "migrants. A stage can be islands."
-            )
+        for inner in part.parts:
+            self._check(inner, size, number)
         for observer in part.observers:
-            if getattr(observer, "changes_grammar", False):
+            if declared(observer, Observer).changes_grammar:
                 raise SettingError(
                     f"On island {number}, '{name_of('observer', observer)}' changes the grammar, "
                     "so its trees could not migrate. Use it in a stage."
@@ -75,34 +57,73 @@ class Islands:
                 f"migrants is {self.migrants}, but island {number} has a population of {size}."
             )
 
-    def generation(self, run: Run) -> Population:
-        state = run.context.state.get(STATE)
-        if state is None:
-            state = _settle(run)
-        elif not isinstance(state, InnerRuns):
-            state = InnerRuns.restored(run, parts_of(run), state)
-        run.context.state[STATE], islands = state, state.runs
-        if run.generations and run.generations % self.interval == 0 and len(islands) > 1:
-            self._migrate(run, islands)
-        for island in islands:
-            advance(run, island)
-        for island in islands:
-            if island.stopped_by is not None:
-                run.stop(island.stopped_by)
-        return Population.join(map(trees_of, islands))
+    def start(self, context: RunContext, rng: Rng) -> "Archipelago":
+        return Archipelago(self, context)
 
-    def _migrate(self, run: Run, islands: list[Run]) -> None:
+
+class Archipelago:
+    """In each generation the islands take turns to make one of their own."""
+
+    remembers = ("islands",)
+
+    def __init__(self, method: Islands, context: RunContext) -> None:
+        self._method, self._context = method, context
+        self.islands: list[Part] = []
+        self.generation_ended, self._turn = True, 0
+
+    @property
+    def population(self) -> Population | None:
+        parts = [as_trees(each) for island in self.islands if (each := island.population)]
+        return Population.join(parts) if parts else None
+
+    @population.setter
+    def population(self, population: Population) -> None:
+        """It is a copy of the islands' trees, so changing it has no effect."""
+
+    def ask(self, most: int) -> Candidates:
+        if self.generation_ended:
+            self.islands = self.islands or self._settle()
+            generation, self._turn = self._context.generation, 0
+            if generation and generation % self._method.interval == 0 and len(self.islands) > 1:
+                self._migrate()
+        return self.islands[self._turn].ask(most)
+
+    def tell(self, scored: Population) -> None:
+        self.islands[self._turn].tell(scored)
+        self.generation_ended = False
+        if not self.islands[self._turn].is_under_way:
+            self._turn += 1
+            self.generation_ended = (
+                self._turn == len(self.islands) or self._context.budget.left <= 0
+            )
+        for island in self.islands if self.generation_ended else ():
+            if island.stopped_by is not None:
+                self._context.stop(island.stopped_by)
+
+    def admit(self, migrants: Derivations) -> bool:
+        self.islands[0].admit(migrants)
+        return True
+
+    def _settle(self) -> list[Part]:
+        """Any initial trees are dealt out in turn, while the islands have room."""
+        context, sizes = self._context, [part.population for part in self._context.setup.parts]
+        given, context.initial = context.initial, None
+        places = np.concatenate([np.arange(size) for size in sizes])
+        owners = np.repeat(np.arange(len(sizes)), sizes)[places.argsort(kind="stable")]
+        owners = owners[: len(given or ())]
+        return [
+            Part.of(context, place, given.take(np.flatnonzero(owners == place)) if given else None)
+            for place in range(len(sizes))
+        ]
+
+    def _migrate(self) -> None:
         """Migrants travel as trees, so the new island encodes and evaluates them in its own way."""
-        senders = list(map(trees_of, islands[-1:] + islands[:-1]))
-        for sender, island in zip(senders, islands, strict=True):
-            natives = island.population
-            assert natives is not None
-            count = max(1, len(natives) // 50) if self.migrants is None else self.migrants
-            if trees := best_for(island.setup, sender, count):
-                with counted(run, island):
-                    migrants = island.assess(island.breeder.encode(trees))
-                worst = natives.costs.argsort(kind="stable")[-len(trees) :]
-                island.population = natives.replace(worst, migrants)
+        senders = [island.population for island in self.islands[-1:] + self.islands[:-1]]
+        for sender, island in zip(senders, self.islands, strict=True):
+            assert sender is not None
+            given = self._method.migrants
+            count = max(1, island.setup.population // 50) if given is None else given
+            island.admit(best_for(island.setup, sender, count))
 
 
 def _sizes(parts: list[Setup], fixed: list[bool], total: int | None) -> list[int]:
@@ -122,17 +143,3 @@ def _sizes(parts: list[Setup], fixed: list[bool], total: int | None) -> list[int
         part.population if is_fixed else next(shares)
         for part, is_fixed in zip(parts, fixed, strict=True)
     ]
-
-
-def _settle(run: Run) -> InnerRuns:
-    """Any initial trees are dealt out in turn, while the islands have room."""
-    parts, given = parts_of(run), run.initial
-    places = np.concatenate([np.arange(part.population) for part in parts])
-    owners = np.repeat(np.arange(len(parts)), [part.population for part in parts])
-    owners = owners[places.argsort(kind="stable")][: len(given or ())]
-    return InnerRuns(
-        [
-            begin(run, part, given.take(np.flatnonzero(owners == number)) if given else None)
-            for number, part in enumerate(parts)
-        ]
-    )

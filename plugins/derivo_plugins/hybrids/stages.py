@@ -6,22 +6,11 @@ from typing import Any
 
 import attrs
 
-from derivo import Derivations, Population, Run, SettingError, Setup
-from derivo.components import Spec
-from derivo.setup import BUDGETS
-from derivo_plugins.hybrids.composite import build_parts, parts_setting, settings_of, whole
-from derivo_plugins.hybrids.inner import (
-    InnerRuns,
-    advance,
-    begin,
-    best_for,
-    individuals_left,
-    parts_of,
-    rehearse,
-    trees_of,
-)
-
-STATE = "stages"
+from derivo import Candidates, Derivations, Population, RunContext, SettingError
+from derivo.engine import BUDGETS, DEFAULT_GENERATIONS, Part, as_trees
+from derivo.native import Rng
+from derivo.registry import Spec
+from derivo_plugins.hybrids.parts import best_for, build_parts, parts_setting, settings_of
 
 
 @attrs.frozen(kw_only=True)
@@ -35,13 +24,13 @@ class Stages:
     )
 
     def preset(self) -> dict[str, Any]:
-        return {}
+        return {"algorithm": self}
 
-    def _lengths(self) -> list[int | None]:
+    def lengths(self) -> list[int | None]:
         return [settings_of(stage).get("generations") for stage in self.stages]
 
-    def compose(self, problem: Spec, settings: Mapping[str, Any]) -> Setup:
-        stages, lengths = list(map(settings_of, self.stages)), self._lengths()
+    def arrange(self, problem: Spec, settings: Mapping[str, Any]) -> dict[str, Any]:
+        stages, lengths = list(map(settings_of, self.stages)), self.lengths()
         for number, stage in enumerate(stages, 1):
             length = stage.pop("generations", None)
             if length is not None and (not isinstance(length, Integral) or int(length) < 1):
@@ -49,76 +38,111 @@ class Stages:
                     f"In stage {number}: generations is {length!r}, but must be a whole number "
                     "of at least 1."
                 )
-        needed = sum(length or 1 for length in lengths)
-        if all(lengths) and not settings.keys() & BUDGETS:
-            settings = {**settings, "generations": needed}
-        setup = whole(self, build_parts("stage", problem, settings, stages), settings)
+        parts, limits = build_parts("stage", problem, settings, stages), dict(settings)
+        whole: dict[str, Any] = {"parts": parts}
+        if not settings.keys() & BUDGETS:
+            limits["generations"] = DEFAULT_GENERATIONS
+            if all(lengths):
+                limits["generations"] = whole["generations"] = sum(filter(None, lengths))
         before_last = [length or 1 for length in lengths[:-1]]
-        produced = sum(
-            n * part.population for n, part in zip(before_last, setup.parts, strict=False)
-        )
-        for spent, limit, unit in (
-            (sum(before_last), setup.generation_limit, "generations"),
-            (produced, setup.individuals, "individuals"),
-        ):
+        produced = sum(n * part.population for n, part in zip(before_last, parts, strict=False))
+        for spent, unit in ((sum(before_last), "generations"), (produced, "individuals")):
+            limit = limits.get(unit) if isinstance(limits.get(unit), Integral) else None
             if limit is not None and spent >= limit:
                 raise SettingError(
                     f"The last stage would never start: those before it take {spent:,} {unit}, "
                     f"and the run has {limit:,}. Raise {unit}, or shorten the stages."
                 )
-        return setup
+        return whole
 
-    def generation(self, run: Run) -> Population:
-        parts, state = parts_of(run), run.context.state.get(STATE)
-        if state is None:
-            rehearse(run, run.setup)
-            state = self._enter(run, 0, run.initial)
-        elif not isinstance(state, InnerRuns):
-            state = InnerRuns.restored(run, (parts[state["notes"]["stage"]],), state)
-        following = state.notes["stage"] + 1
-        if run.population is not None and following < len(parts) and _is_over(run, state, 0):
-            state = self._hand_over(run, following) or state
-        run.context.state[STATE], inner = state, state.runs[0]
-        advance(run, inner)
-        run.context.grammar = inner.context.grammar
-        if state.notes["stage"] + 1 == len(parts) and _is_over(run, state, 1):
-            run.stop(inner.stopped_by or "generations")
-        return trees_of(inner)
+    def start(self, context: RunContext, rng: Rng) -> "Succession":
+        return Succession(self.lengths(), context)
 
-    def _hand_over(self, run: Run, stage: int) -> InnerRuns | None:
-        """The trees are evaluated again, but are no new individuals. Newcomers fill any gap."""
-        assert run.population is not None
-        setup = parts_of(run)[stage]
-        trees = best_for(setup, run.population, setup.population)
-        if setup.population - len(trees) > individuals_left(run):
-            return None
-        state = self._enter(run, stage, trees)
-        advance(run, state.runs[0])
-        run.individuals -= len(trees)
-        return state
 
-    def _enter(self, run: Run, stage: int, initial: Derivations | None) -> InnerRuns:
-        parts, lengths = parts_of(run), self._lengths()
-        notes: dict[str, Any] = {"stage": stage, "generations": None, "progress": None}
-        if (length := lengths[stage]) is not None:
-            notes["generations"] = run.generations + length
-        elif stage + 1 < len(parts):
-            later = [(lengths[at] or 0, parts[at]) for at in range(stage + 1, len(parts))]
-            reserved = max(
-                sum(n for n, _ in later) / (run.setup.generation_limit or float("inf")),
-                sum(n * part.population for n, part in later)
-                / (run.setup.individuals or float("inf")),
+class Succession:
+    """A new stage first scores the trees that it is handed, in no generation of the run."""
+
+    remembers = ("stage", "ends_after")
+
+    def __init__(self, lengths: list[int | None], context: RunContext) -> None:
+        self._lengths, self._context = lengths, context
+        self.stage: Part | None = None
+        self.ends_after: int | None = None
+        """The generations that this search will have made by then, if the stage has a length."""
+        self.generation_ended, self._is_arriving, self._handed = True, False, 0
+
+    @property
+    def population(self) -> Population | None:
+        population = None if self.stage is None else self.stage.population
+        return None if population is None else as_trees(population)
+
+    @population.setter
+    def population(self, population: Population) -> None:
+        """It is a copy of the stage's trees, so changing it has no effect."""
+
+    def ask(self, most: int) -> Candidates:
+        context, stage = self._context, self.stage
+        if stage is None:
+            stage, context.initial = self._enter(0, context.initial), None
+        elif self.generation_ended and self._has_next(stage) and self._is_over(stage, 0):
+            setup, population = context.setup.parts[stage.place + 1], stage.population
+            assert population is not None
+            trees = best_for(setup, population, setup.population)
+            if setup.population - len(trees) <= most:
+                stage = self._enter(stage.place + 1, trees)
+                self._is_arriving, self._handed = True, len(trees)
+        candidates = stage.ask(most + self._handed)
+        handed = min(self._handed, len(candidates))
+        candidates.known, self._handed = max(candidates.known, handed), self._handed - handed
+        return candidates
+
+    def tell(self, scored: Population) -> None:
+        context, stage = self._context, self.stage
+        assert stage is not None
+        stage.tell(scored)
+        context.grammar, self.generation_ended = stage.context.grammar, not stage.is_under_way
+        if self.generation_ended and self._is_arriving:
+            self._is_arriving, self._handed = False, 0
+            self.generation_ended = context.budget.left <= 0
+        if self.generation_ended and not self._has_next(stage) and self._is_over(stage, 1):
+            context.stop(stage.stopped_by or "generations")
+
+    def admit(self, migrants: Derivations) -> bool:
+        assert self.stage is not None
+        self.stage.admit(migrants)
+        return True
+
+    def _has_next(self, stage: Part) -> bool:
+        return stage.place + 1 < len(self._lengths)
+
+    def _enter(self, place: int, initial: Derivations | None) -> Part:
+        context, budget, lengths = self._context, self._context.budget, self._lengths
+        self.stage = stage = Part.of(context, place, initial)
+        self.ends_after = (
+            None if (length := lengths[place]) is None else context.generation + length
+        )
+        if length is not None:
+            stage.context.horizon = min(
+                budget.progress + self._share(place, place + 1), context.horizon
             )
-            share = (1 - run.progress - reserved) / lengths[stage:].count(None)
-            notes["progress"] = run.progress + share - 1e-9
-        return InnerRuns([begin(run, parts[stage], initial)], notes)
+        elif self._has_next(stage):
+            left = context.horizon - budget.progress - self._share(place + 1, len(lengths))
+            stage.context.horizon = budget.progress + left / lengths[place:].count(None) - 1e-9
+        return stage
 
+    def _share(self, start: int, stop: int) -> float:
+        """Of the budget, that the stages with a length take among these."""
+        budget, parts = self._context.budget, self._context.setup.parts
+        lengths = [length or 0 for length in self._lengths[start:stop]]
+        individuals = sum(
+            n * part.population for n, part in zip(lengths, parts[start:], strict=False)
+        )
+        return max(sum(lengths) / budget.max_generations, individuals / budget.max_individuals)
 
-def _is_over(run: Run, state: InnerRuns, uncounted: int) -> bool:
-    """Whether the stage has had its due, given generations that the run has yet to count."""
-    generations, progress = state.notes["generations"], state.notes["progress"]
-    return (
-        state.runs[0].stopped_by is not None
-        or (generations is not None and run.generations + uncounted >= generations)
-        or (progress is not None and run.progress >= progress)
-    )
+    def _is_over(self, stage: Part, uncounted: int) -> bool:
+        """Whether the stage has had its due, given generations that have yet to be counted."""
+        if stage.stopped_by is not None:
+            return True
+        if self.ends_after is not None:
+            return self._context.generation + uncounted >= self.ends_after
+        return self._has_next(stage) and self._context.budget.progress >= stage.context.horizon

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from derivo import Derivations, Grammar, GrammarError, Limits, Rows, native
-from derivo.derivations import NO_LIMITS
+from derivo.data import NO_LIMITS
 from derivo.errors import suggest
-from derivo.grammar.rules import place
-from derivo.grammar.tables import Tables
+from derivo.grammar import Tables, place
 from derivo.native import Indices, Pointer, Rng
 from derivo_plugins.logic import terms
 from derivo_plugins.logic._kernels import ffi, lib
 from derivo_plugins.logic.clauses import Item, Program, count_variables
 from derivo_plugins.logic.goals import Goal, imported, prove
 from derivo_plugins.logic.terms import Functor, Term
-from derivo_plugins.programs.functions import described
+from derivo_plugins.programs import described
 
 LOGIC = "logic derivation"
 ADVICE = "A logic grammar needs the method 'logenpro', with its own initialiser and operators."
@@ -27,14 +26,12 @@ BUILT_IN = {
     Functor("member", 2): lib.DV_ITEM_MEMBER,
 }
 MAX_TREE: int = lib.DV_MAX_TREE
-_WORD = 4
+WORD = 4
 _END = Item("terminal", ())
 
 
-class Kernels:
-    """A `dv_logic`. It follows `derivo.derivations.Kernels`, and adds the operators."""
-
-    width, genome, advice = _WORD, LOGIC, ADVICE
+class LogicKernels:
+    """A `dv_logic`: it checks, grows, writes and varies the trees of one grammar."""
 
     def __init__(self, program: Program, skeleton: Tables, clause_of: Sequence[int]) -> None:
         self._program, self._skeleton = program, skeleton
@@ -61,7 +58,7 @@ class Kernels:
         self._pointer = ffi.new("dv_logic *", (skeleton.pointer, *self._memory, *counts, separator))
 
     def _store(self, term: Term, line: int) -> int:
-        start = len(self._words) // _WORD
+        start = len(self._words) // WORD
         try:
             self._words += terms.to_bytes(term)
         except ValueError as error:
@@ -127,14 +124,14 @@ class Kernels:
         rng, goals = np.random.default_rng(seed), self._goals
 
         def ask(words: Pointer, length: int, room: int, by_chance: Pointer) -> Any:
-            question = terms.from_bytes(ffi.buffer(words, length * _WORD)[:])
+            question = terms.from_bytes(ffi.buffer(words, length * WORD)[:])
             assert isinstance(question[0], Functor)
             before = rng.bit_generator.state
             result = prove(goals[question[0].name], question, rng)
             by_chance[0] = rng.bit_generator.state != before
             if result is None:
                 return lib.DV_GOAL_FALSE
-            if len(answer := terms.to_bytes(result)) > room * _WORD:
+            if len(answer := terms.to_bytes(result)) > room * WORD:
                 return lib.DV_GOAL_TOO_LARGE
             ffi.memmove(words, answer, len(answer))
             return lib.DV_GOAL_TRUE
@@ -145,8 +142,8 @@ class Kernels:
         return ffi.callback("dv_asker", ask, lib.DV_GOAL_RAISED, keep)
 
     def measure(self, out: Derivations, rows: Rows, limits: Limits) -> None:
-        if rows.width != _WORD:
-            rows = Rows(rows.values, rows.offsets, _WORD)
+        if rows.width != WORD:
+            rows = Rows(rows.values, rows.offsets, WORD)
         if rows:
             self._call(lib.dv_logic_measure, out, limits, 0, rows.pointer)
 
@@ -163,7 +160,7 @@ class Kernels:
         self, grammar: Grammar, count: int, height: int, full: bool, limits: Limits, rng: Rng
     ) -> Derivations:
         """Fewer than `count` if a tree is not found. Those with too many nodes are invalid."""
-        out = Derivations(grammar, Rows.blank(_WORD))
+        out = Derivations.blank_for(grammar)
         self._call(lib.dv_logic_grow, out, limits, _seed(rng), count, height, full)
         return out
 

@@ -7,7 +7,7 @@ from derivo import Grammar
 from derivo.grammar import Nonterminal, Production, Range, joined
 from derivo_plugins.logic.goals import Goal
 from derivo_plugins.logic.terms import Functor, Term, Variable
-from derivo_plugins.programs.functions import Named
+from derivo_plugins.programs import Named
 
 
 class Item(NamedTuple):

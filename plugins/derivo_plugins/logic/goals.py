@@ -10,8 +10,7 @@ from derivo import SettingError
 from derivo.native import Rng
 from derivo_plugins.logic import terms
 from derivo_plugins.logic.terms import Term
-from derivo_plugins.programs.functions import Named
-from derivo_plugins.programs.jobs import ScriptError
+from derivo_plugins.programs import Named, ScriptError
 
 Goal: TypeAlias = Callable[..., Any]
 """`goal(rng, *arguments)` gives True, False or None, or else the value of its last argument."""

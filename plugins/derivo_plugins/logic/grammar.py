@@ -9,15 +9,30 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from derivo import Context, Derivations, Grammar, GrammarError, LimitError, Limits, SettingError
+from derivo import (
+    Context,
+    Derivations,
+    Grammar,
+    GrammarError,
+    LimitError,
+    Limits,
+    Rows,
+    SettingError,
+)
 from derivo.errors import suggest
-from derivo.grammar import Nonterminal, Production, Rule, analysis
-from derivo.grammar.reader import MAX_CHARACTERS, text_of
-from derivo.grammar.rules import place
-from derivo.grammar.tables import Tables
-from derivo.native import MAX_NODES, Rng
+from derivo.grammar import (
+    MAX_CHARACTERS,
+    Nonterminal,
+    Production,
+    Rule,
+    Tables,
+    analysis,
+    place,
+    text_of,
+)
+from derivo.native import MAX_NODES, Indices, Rng
 from derivo_plugins.logic import reader, terms
-from derivo_plugins.logic.binding import ADVICE, MAX_TREE, Kernels
+from derivo_plugins.logic.binding import ADVICE, LOGIC, MAX_TREE, WORD, LogicKernels
 from derivo_plugins.logic.clauses import Clause, Program, clauses_of
 from derivo_plugins.logic.goals import Goal, checked_goals
 from derivo_plugins.logic.terms import Functor, Term, Variable
@@ -35,6 +50,8 @@ class LogicGrammar(Grammar):
     each clause that may unify with it. Their heights and sizes are lower bounds.
     """
 
+    genome, advice, width = LOGIC, ADVICE, WORD
+
     def __init__(self, program: Program) -> None:
         self.program = program
         rules, clause_of = _skeleton(program)
@@ -44,7 +61,7 @@ class LogicGrammar(Grammar):
                 f"The smallest tree of {self.source} passes the limit of {MAX_TREE:,} nonterminals."
             )
         skeleton = Tables(self.rules, self.start, self.min_heights, self.indented)
-        self.kernels = Kernels(program, skeleton, clause_of)
+        self.kernels = LogicKernels(program, skeleton, clause_of)
 
     @classmethod
     def from_text(  # type: ignore[override]
@@ -90,6 +107,15 @@ class LogicGrammar(Grammar):
     def to_text(self, *, header: bool = False) -> str:
         """The text that it was made from, with its start and separator."""
         return self.program.text
+
+    def measure(self, out: Derivations, rows: Rows, limits: Limits) -> None:
+        self.kernels.measure(out, rows, limits)
+
+    def grow(self, out: Derivations, count: int, limits: Limits, rng: Rng) -> None:
+        self.kernels.sample(out, count, limits, rng)
+
+    def write(self, out: Rows, trees: Derivations, indices: Indices) -> None:
+        self.kernels.write(out, trees, indices)
 
     def _refuse(self) -> NoReturn:
         raise SettingError(f"This needs a context-free grammar, but {self.source} is not. {ADVICE}")

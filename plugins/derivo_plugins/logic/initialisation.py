@@ -6,9 +6,8 @@ import attrs
 import numpy as np
 
 from derivo import Context, Derivations, LimitError, SettingError, settings
-from derivo.derivations import MAX_HEIGHT
+from derivo.data import MAX_HEIGHT, RowsJoiner
 from derivo.native import Rng
-from derivo.rows import RowsJoiner
 from derivo_plugins.logic.binding import LOGIC
 from derivo_plugins.logic.grammar import HEADROOM, LogicGrammar, logic_grammar_of
 

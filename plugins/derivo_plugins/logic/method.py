@@ -9,7 +9,7 @@ import attrs
 
 from derivo import Context, Derivations, Grammar, Rows, SettingError
 from derivo.errors import suggest
-from derivo.grammar.reader import text_of
+from derivo.grammar import text_of
 from derivo.native import Rng
 from derivo_plugins.logic import reader
 from derivo_plugins.logic.binding import LOGIC

@@ -6,7 +6,7 @@ import attrs
 
 from derivo import Context, Derivations, Rows, settings
 from derivo.native import Rng
-from derivo_plugins.cfggp.operators import headroom_setting, headroom_under
+from derivo_plugins.cfggp import headroom_setting, headroom_under
 from derivo_plugins.logic.binding import LOGIC
 from derivo_plugins.logic.grammar import logic_grammar_of
 
@@ -16,6 +16,8 @@ class LogicCrossover:
     """Gives each of two parents a subtree of the other, trying pairs of subtrees until one fits."""
 
     genome: ClassVar[str] = LOGIC
+
+    pairs: ClassVar[bool] = True
 
     probability: float = settings.probability(0.9, "Of crossing each pair.")
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from derivo import Grammar, Limits
 from derivo.native import Floats, doubles, uint32s
-from derivo_plugins.ge.binding import Mapper
+from derivo_plugins.ge import Mapper
 from derivo_plugins.pge._kernels import lib
 
 CODON_BITS = 32

@@ -1,13 +1,13 @@
 """Genomes of real numbers, read through probabilities that the run learns."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from derivo import Context, Grammar, Limits, Run, settings
-from derivo_plugins.ge.representation import GrammaticalEvolution
+from derivo_plugins.ge import GrammaticalEvolution
 from derivo_plugins.pge.binding import CODON_BITS, ProbabilisticMapper
 
 STATE = "pge"
@@ -20,6 +20,8 @@ class Pge(GrammaticalEvolution):
     They start from the grammar's weights. After each generation they learn, by turns, from the
     best individual of the run and the best of the latest offspring.
     """
+
+    needs: ClassVar[tuple[str, ...]] = ("offspring",)
 
     codon_bits: int = attrs.field(default=CODON_BITS, init=False)
     eager: bool = attrs.field(default=False, init=False)
@@ -42,25 +44,26 @@ class Pge(GrammaticalEvolution):
         _map_survivors_again(run)
         if (teacher := _teacher(run)) is not None:
             mapper = self.mapper(run.context)
-            run.context.state[STATE] = mapper.learnt_from(teacher, self.learning_rate)
+            mapper.use(mapper.learnt_from(teacher, self.learning_rate))
+            run.context.state[STATE] = mapper.probabilities
 
 
 def _map_survivors_again(run: Run) -> None:
     """Parents that survived were mapped under older probabilities than their offspring."""
-    population = run.population
+    population, context = run.population, run.context
     assert population is not None
-    elders = (run.kept < len(run.kept)).nonzero()[0]
-    trees = run.context.decode(population.genomes.take(elders))
-    stale = elders[trees.differences(population.derivations.take(elders))]
+    stale = context.decode(population.genomes).differences(population.derivations)
     if stale.size and run.stopped_by is None:
-        run.population = population.replace(stale, run.assess(population.genomes.take(stale)))
+        old = population.take(stale)
+        remapped = attrs.evolve(old, derivations=context.decode(old.genomes))
+        run.population = population.replace(stale, context.score(remapped))
 
 
 def _teacher(run: Run) -> NDArray[Any] | None:
     """The derivation to learn from."""
-    brood, context = run.offspring, run.context
     # The run's best may be numbered by a grammar that has since been changed.
-    if brood is None or (context.generation % 2 == 0 and context.grammar is run.setup.grammar):
+    is_the_bests_turn = run.context.generation % 2 == 0 and run.context.grammar is run.setup.grammar
+    if is_the_bests_turn or (brood := run.offspring) is None:
         return None if run.best is None else run.best.derivation
     return brood.derivations[int(brood.costs.argmin())]
 

@@ -1,8 +1,8 @@
 """Checked calls to this plugin's kernels."""
 
 from derivo import Derivations, Grammar, Limits, Rows
-from derivo.native import Rng, check, seed_from
-from derivo_plugins.ge.binding import Mapper
+from derivo.native import Kernel, Rng, check, seed_from
+from derivo_plugins.ge import Mapper
 from derivo_plugins.pige._kernels import ffi, lib
 
 PAIR_BITS = 32
@@ -26,11 +26,7 @@ class PairMapper(Mapper):
             "dv_pair_mapper *",
             (grammar.tables.pointer, limits.struct, rule_bits, wraps, max_length, shuffled),
         )
-
-    def map(self, genomes: Rows) -> Derivations:
-        out = Derivations.blank_for(self.grammar)
-        check(lib.dv_map_pairs(out.pointer, self._pairs, genomes.pointer))
-        return out
+        self.decoder = Kernel(ffi.addressof(lib, "dv_map_pairs"), self._pairs, grammar)
 
     def unmap(self, derivations: Derivations, tail: float, rng: Rng) -> Rows:
         out, trees = Rows.blank(self.width), self.pointer_of(derivations)

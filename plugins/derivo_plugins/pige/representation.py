@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from derivo import Grammar, Limits, settings
-from derivo_plugins.ge.representation import GrammaticalEvolution
+from derivo_plugins.ge import GrammaticalEvolution
 from derivo_plugins.pige.binding import PAIR_BITS, PairMapper
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from derivo_plugins.programs.jobs import MEGABYTE, Failure, Score, ScriptError, ending
+from derivo_plugins.programs.jobs import MEGABYTE, ProgramFailure, Score, ScriptError, ending
 
 PLACEHOLDER = "{file}"
 KEPT_BYTES = 32 * MEGABYTE  # room for a last line of a million errors
@@ -31,7 +31,7 @@ class CommandJob(NamedTuple):
     def start(self, scratch: Path) -> Score:
         return partial(self._score, scratch / "program" / self.filename)
 
-    def _score(self, file: Path, phenotype: str, seed: int) -> list[float] | Failure:
+    def _score(self, file: Path, phenotype: str, seed: int) -> list[float] | ProgramFailure:
         # What the last program left, such as its compiled form, must not be scored again.
         shutil.rmtree(file.parent, ignore_errors=True)
         file.parent.mkdir()
@@ -42,7 +42,7 @@ class CommandJob(NamedTuple):
         if status - SHELL_SIGNALLED in (getattr(signal, name) for name in _FATAL):
             status = SHELL_SIGNALLED - status
         if status < 0 or status in self.crash_status:
-            return Failure("crash", ending(status) + said)
+            return ProgramFailure("crash", ending(status) + said)
         command = f"The command `{shlex.join(self.words)}`"
         if status:
             raise ScriptError(

@@ -12,14 +12,14 @@ from typing import Any
 import cloudpickle
 
 from derivo import FitnessError, SettingError
-from derivo.scheduler import give_way
-from derivo_plugins.programs.jobs import Failure, Job, Orders, ScriptError, Shape
+from derivo.engine import check_cancelled
+from derivo_plugins.programs.jobs import Job, Orders, ProgramFailure, ScriptError, Shape
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 5
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
-    "from derivo_plugins.programs.keeper import main; main(int(sys.argv[1]))"
+    "from derivo_plugins.programs.supervisor import main; main(int(sys.argv[1]))"
 )
 
 
@@ -38,7 +38,7 @@ class Guard:
             ) from error
         self._idle: deque[_Link] = deque()
 
-    def score(self, tasks: list[tuple[str, int]]) -> list[list[float] | Failure]:
+    def score(self, tasks: list[tuple[str, int]]) -> list[list[float] | ProgramFailure]:
         """The outcome of each pair of a phenotype and a seed."""
         try:
             link, loaded = self._idle.pop(), True
@@ -67,7 +67,7 @@ class Guard:
 
 
 class _Link:
-    """The run's end of one keeper."""
+    """The run's end of one supervisor."""
 
     def __init__(self) -> None:
         self._line, theirs = Pipe()
@@ -85,7 +85,7 @@ class _Link:
     def ask(self, message: object) -> Any:
         self._line.send(message)
         while not self._line.poll(POLL_SECONDS):
-            give_way()
+            check_cancelled()
         return self._line.recv()
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 MEGABYTE = 1 << 20
 
 
-class Failure(NamedTuple):
+class ProgramFailure(NamedTuple):
     """The evolved program is at fault. It gets the worst fitness, and the run goes on."""
 
     kind: str
@@ -24,7 +24,7 @@ class ScriptError(Exception):
 
 
 Score = Callable[[str, int], Any]
-"""Given a phenotype and a seed, returns numbers or a `Failure`, or raises `ScriptError`."""
+"""Given a phenotype and a seed, returns numbers or a `ProgramFailure`, or raises `ScriptError`."""
 
 
 class Job(Protocol):

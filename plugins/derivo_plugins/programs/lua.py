@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from derivo_plugins.programs.jobs import MEGABYTE, Failure, Score, ScriptError
+from derivo_plugins.programs.jobs import MEGABYTE, ProgramFailure, Score, ScriptError
 
 
 class LuaJob(NamedTuple):
@@ -21,7 +21,7 @@ class LuaJob(NamedTuple):
         if evaluate is None:
             raise ScriptError(f"The Lua script {self.script} cannot be used: {_text(error)}")
         lua.set_max_memory(lua.get_memory_used() + self.megabytes * MEGABYTE)
-        too_big = Failure("memory", f"used more than {self.megabytes:,} MB")
+        too_big = ProgramFailure("memory", f"used more than {self.megabytes:,} MB")
 
         def score(phenotype: str, seed: int) -> Any:
             try:
@@ -34,7 +34,11 @@ class LuaJob(NamedTuple):
                 return value if isinstance(value, int | float) else list(value.values())
             if verdict == b"broken":
                 raise ScriptError(f"The Lua script failed: {_text(value)}")
-            return too_big if verdict == b"memory" else Failure(_text(verdict), _text(value)[:500])
+            return (
+                too_big
+                if verdict == b"memory"
+                else ProgramFailure(_text(verdict), _text(value)[:500])
+            )
 
         return score
 

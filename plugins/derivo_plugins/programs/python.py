@@ -11,7 +11,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from derivo_plugins.programs.functions import Named, described
-from derivo_plugins.programs.jobs import Failure, Score, ScriptError
+from derivo_plugins.programs.jobs import ProgramFailure, Score, ScriptError
 
 
 def make_portable(function: object) -> None:
@@ -49,10 +49,10 @@ class PythonJob(NamedTuple):
             try:
                 result = function(phenotype)
             except MemoryError:
-                return Failure("memory", "MemoryError")
+                return ProgramFailure("memory", "MemoryError")
             except BaseException as error:
                 if _is_programs_fault(error, list(executed.values())):
-                    return Failure("crash", f"{type(error).__name__}: {error}"[:500])
+                    return ProgramFailure("crash", f"{type(error).__name__}: {error}"[:500])
                 raise ScriptError(f"The fitness function raised {described(error)}.") from None
             if not numpy_random and "numpy.random" in sys.modules:
                 return score(phenotype, seed)  # imported during the call, so not seeded for it

@@ -12,8 +12,8 @@ import numpy as np
 from derivo import Objective, Phenotypes, SettingError, settings
 from derivo.native import Floats
 from derivo.protocols import Evaluate
-from derivo_plugins.programs.jobs import Failure, Job, Shape
-from derivo_plugins.programs.tally import Tally
+from derivo_plugins.programs.failures import FailureCounts
+from derivo_plugins.programs.jobs import Job, ProgramFailure, Shape
 
 MAX_OBJECTIVES = 1000
 MAX_CASES = 1_000_000
@@ -96,7 +96,7 @@ class Scored:
 
     @property
     def shape(self) -> Shape:
-        return Shape(len(self.directions), self.cases, summable=self.directions == (False,))
+        return Shape(len(self.directions), self.cases, summable=len(self.directions) == 1)
 
     def objective(self, evaluate: Evaluate, **options: Any) -> Objective:
         """`evaluate` gives whole rows, with the errors on the cases."""
@@ -120,7 +120,10 @@ class Scored:
         """Runs the job under limits, on as many programs at once as the run has threads."""
         from derivo_plugins.programs.guard import Guard  # an unguarded run starts without it
 
-        guard, tally = Guard(job, self.shape, timeout, megabytes), Tally(kinds, self.patience)
+        guard, tally = (
+            Guard(job, self.shape, timeout, megabytes),
+            FailureCounts(kinds, self.patience),
+        )
         worst = [math.nan] * (len(self.directions) + self.cases)
 
         def evaluate(phenotypes: Phenotypes, seed: int) -> Floats:
@@ -129,7 +132,9 @@ class Scored:
             seeds = (0 if self.deterministic else seed + i for i in range(len(texts)))
             outcomes = guard.score([(text, next(seeds) % 2**31) for text in texts])
             tally.count(texts, outcomes)
-            return np.array([worst if isinstance(each, Failure) else each for each in outcomes])
+            return np.array(
+                [worst if isinstance(each, ProgramFailure) else each for each in outcomes]
+            )
 
         return self.objective(
             evaluate, threaded=True, state=tally, details=tally.details, close=guard.close

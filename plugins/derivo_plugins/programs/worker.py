@@ -12,11 +12,11 @@ from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple
 
 from derivo_plugins.programs import processes
-from derivo_plugins.programs.jobs import Failure, Score, ScriptError, Shape
+from derivo_plugins.programs.jobs import ProgramFailure, Score, ScriptError, Shape
 
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 
-Outcome = list[float] | Failure | ScriptError
+Outcome = list[float] | ProgramFailure | ScriptError
 
 
 class Duty(NamedTuple):
@@ -25,7 +25,7 @@ class Duty(NamedTuple):
     log: int
     """A file to which each outcome is appended. It outlives the worker, and wakes nobody."""
     allowed_bytes: int
-    too_big: Failure
+    too_big: ProgramFailure
 
 
 class Worker:
@@ -62,9 +62,9 @@ def _work(duty: Duty, line: Connection) -> None:
                 return
             if _peak_bytes() > duty.allowed_bytes:  # it may have come and gone between two looks
                 outcome = duty.too_big
-            swollen = isinstance(outcome, Failure) and outcome.kind == "memory"
+            swollen = isinstance(outcome, ProgramFailure) and outcome.kind == "memory"
             if swollen and used:
-                return  # the keeper gives it a fresh worker, where the memory is all its own
+                return  # the supervisor gives it a fresh worker, where the memory is all its own
             # The next program must not inherit processes or a swollen heap.
             spent = swollen or isinstance(outcome, ScriptError) or processes.has_children()
             os.write(duty.log, pickle.dumps((outcome, spent)))
@@ -77,7 +77,7 @@ def _work(duty: Duty, line: Connection) -> None:
 def _outcome(duty: Duty, phenotype: str, seed: int) -> Outcome:
     try:
         result = duty.score(phenotype, seed)
-        return result if isinstance(result, Failure) else duty.shape.row(result)
+        return result if isinstance(result, ProgramFailure) else duty.shape.row(result)
     except BaseException as error:
         return as_script_error(error)
 

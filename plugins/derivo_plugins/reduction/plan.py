@@ -12,8 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from derivo import Grammar
-from derivo.grammar import Nonterminal, Symbol
-from derivo.grammar.rules import MAX_WEIGHT
+from derivo.grammar import MAX_WEIGHT, Nonterminal, Symbol
 from derivo_plugins.reduction.odds import Odds
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 import attrs
 
 from derivo import Grammar, LimitError, SettingError, settings
-from derivo.grammar import Production, Rule
-from derivo.grammar.parameters import MAX_PRODUCTIONS
+from derivo.grammar import MAX_PRODUCTIONS, Production, Rule
 from derivo_plugins.reduction.cycles import inlinable
 from derivo_plugins.reduction.odds import Odds, odds_of, substituted
 from derivo_plugins.reduction.plan import Plan, Size

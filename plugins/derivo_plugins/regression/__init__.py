@@ -3,22 +3,36 @@
 from derivo.lazy import lazy_names
 from derivo_plugins.regression.binding import SCALINGS, Tuner, charges, optimism, spreads
 from derivo_plugins.regression.fitting import Fitting
-from derivo_plugins.regression.formulas import Formula
+from derivo_plugins.regression.formulas import (
+    OPERATIONS,
+    OWN_FUNCTIONS,
+    Formula,
+    Node,
+    Nodes,
+    applied,
+    number,
+)
 from derivo_plugins.regression.naming import checked_primitives, identifiers
 from derivo_plugins.regression.quartic import Quartic
 
 __getattr__ = lazy_names(__name__, {"problems": ["Regression"]})
 
 __all__ = [
+    "OPERATIONS",
+    "OWN_FUNCTIONS",
     "SCALINGS",
     "Fitting",
     "Formula",
+    "Node",
+    "Nodes",
     "Quartic",
     "Regression",
     "Tuner",
+    "applied",
     "charges",
     "checked_primitives",
     "identifiers",
+    "number",
     "optimism",
     "spreads",
 ]

@@ -9,9 +9,19 @@ import attrs
 import numpy as np
 
 from derivo import DataError, Grammar, Objective, Phenotypes, SettingError
-from derivo.native import Floats
+from derivo.native import Floats, Indices
 from derivo_plugins import expressions
-from derivo_plugins.expressions import Language, Primitive, Programs, RealCases, Vocabulary, column
+from derivo_plugins.expressions import (
+    Language,
+    Primitive,
+    Programs,
+    RealCases,
+    Scorer,
+    Vocabulary,
+    answer,
+    column,
+    per_sample,
+)
 from derivo_plugins.regression.binding import MAX_UNKNOWNS, Tuner
 from derivo_plugins.regression.formulas import Formula
 from derivo_plugins.regression.naming import identifiers
@@ -109,10 +119,23 @@ class Fitting:
         language, loss = self.language(grammar, syntax), self.loss_for(metric)
         compile_all = self.compiler(language, tuner)
         as_written = compile_all == language.compile
+        sampled = per_sample(self._sample)
+
+        def evaluate(phenotypes: Phenotypes, seed: int, by_case: bool = False) -> Any:
+            programs, wanted = compile_all(phenotypes), phenotypes.request.cases
+            cases = self.cases if wanted is None else sampled(wanted)
+            fitness = cases.losses(programs, loss, *_averaging(metric, len(cases.target)))
+            errors = cases.errors(programs, loss) if by_case else None
+            return answer(phenotypes, fitness, errors, lambda: cases.outputs(programs))
+
+        averaging = _averaging(metric, self.rows)
+        machine = self.cases.machine(language, loss, *averaging) if as_written else None
         return Objective(
-            lambda phenotypes, seed: self.scores(compile_all(phenotypes), metric, loss),
-            evaluate_cases=partial(self._scores_and_errors, compile_all, metric, loss),
+            Scorer(evaluate, language, machine),
+            evaluate_cases=partial(evaluate, by_case=True),
             cases=self.rows,
+            samples=as_written and not self.primitives,
+            columns={"outputs": None},
             goal=goal,
             deterministic=True,
             threaded=True,
@@ -128,18 +151,17 @@ class Fitting:
         return "wrong-class"
 
     def scores(self, programs: Programs, metric: str, loss: str) -> Floats:
-        totals = self.cases.losses(programs, loss)
-        if metric in ("sse", "sae"):
-            return totals
-        return np.sqrt(totals / self.rows) if metric == "rmse" else totals / self.rows
+        return self.cases.losses(programs, loss, *_averaging(metric, self.rows))
 
-    def _scores_and_errors(
-        self, compile_all: Compile, metric: str, loss: str, phenotypes: Phenotypes, seed: int
-    ) -> Floats:
-        programs = compile_all(phenotypes)
-        errors = self.cases.errors(programs, loss)
-        return np.column_stack((self.scores(programs, metric, loss), errors))
+    def _sample(self, rows: Indices) -> RealCases:
+        target = self.cases.target[rows]
+        return RealCases(list(self.cases.columns[:, rows]), target, target.dtype.name)
 
     def _details(self, compile_all: Compile, phenotype: str) -> dict[str, str]:
         formula = Formula.of(compile_all(Phenotypes([phenotype])), 0, self.primitives)
         return {"formula": formula.text(self.spellings)}
+
+
+def _averaging(metric: str, rows: int) -> tuple[int, bool]:
+    """What the total loss is divided by, and whether the root is taken."""
+    return 1 if metric in ("sse", "sae") else rows, metric == "rmse"

@@ -49,8 +49,7 @@ def checked_primitives(functions: Mapping[str, Any] | None) -> tuple[Primitive, 
 def _loaded(function: Any) -> Any:
     if not isinstance(function, str):
         return function
-    from derivo_plugins.programs.functions import Named
-    from derivo_plugins.programs.jobs import ScriptError
+    from derivo_plugins.programs import Named, ScriptError
 
     if ":" not in function:
         raise SettingError(f"Name the primitive '{function}' as module:function.")

@@ -7,19 +7,16 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from derivo import DataError
-from derivo.components import resolve
-from derivo.experiments import Results
-from derivo.experiments.description import is_plain, revive
-from derivo.experiments.manifest import file_digest, relocated
-from derivo.experiments.paths import files_of, moved
-from derivo.registry import registry
+from derivo.experiments import Results, file_digest, files_of, is_plain, moved, relocated, revive
+from derivo.protocols import defines
+from derivo.registry import registry, resolve
 
 
 def picture(results: Results, setup: str, phenotype: str) -> Figure | None:
     """None if the problem draws nothing."""
     live = results.setups.get(setup)
     problem = live.problem if live else _recorded_problem(results, setup)
-    if not hasattr(problem, "draw"):
+    if not defines(problem, "draw"):
         return None
     figure = Figure(figsize=(5.6, 4.2), layout="constrained")
     problem.draw(phenotype, figure)
@@ -32,7 +29,7 @@ def _recorded_problem(results: Results, setup: str) -> Any:
     name, given = entry["resolved"]["problem"].get("name"), entry["given"]["problem"]
     if name not in registry().entries("problem"):
         return None
-    if not hasattr(registry().find("problem", name).load(), "draw"):
+    if not defines(registry().find("problem", name).load(), "draw"):
         return None
     if not is_plain(given):
         raise DataError("the problem was given objects in Python, which the folder does not hold.")

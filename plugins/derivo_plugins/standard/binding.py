@@ -1,6 +1,7 @@
 """Checked calls to this plugin's kernels."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from derivo.native import (
     NULL,
     Floats,
     Indices,
+    Kernel,
     Pointer,
     Rng,
     check,
@@ -70,12 +72,9 @@ def _entrants(fitness: Floats) -> int:
     return fitness.size
 
 
-def tournament(fitness: Floats, size: int, count: int, rng: Rng) -> Indices:
-    winners = np.empty(count, np.int64)
-    lib.dv_tournament(
-        doubles(fitness), _entrants(fitness), size, int64s(winners), count, seed_from(rng)
-    )
-    return winners
+@lru_cache
+def tournament(size: int) -> Kernel:
+    return Kernel(ffi.addressof(lib, "dv_tournament"), ffi.new("int64_t *", size))
 
 
 def roulette(fitness: Floats, floor: float, count: int, rng: Rng) -> Indices:
@@ -135,10 +134,11 @@ def crowding(objectives: Floats, fronts: Indices) -> Floats:
     return distances
 
 
-def survivors(parents: Floats, offspring: Floats, elite: int) -> Indices:
+@lru_cache
+def keep_elite(elite: int) -> Kernel:
     """The elite grows if that is needed to fill the population."""
-    size, brood = _entrants(parents), _entrants(offspring)
-    elite = min(max(elite, size - brood), size)
-    kept = np.empty(size, np.int64)
-    check(lib.dv_survivors(doubles(parents), size, doubles(offspring), brood, elite, int64s(kept)))
-    return kept
+    return Kernel(ffi.addressof(lib, "dv_keep_elite"), ffi.new("int64_t *", elite))
+
+
+def drop_worst(population: int) -> Kernel:
+    return Kernel(ffi.addressof(lib, "dv_drop_worst"), ffi.new("dv_entry[]", population))

@@ -5,7 +5,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from derivo import settings
+from derivo import RunContext, settings
 from derivo.native import Floats, Indices, Rng
 from derivo_plugins.standard import binding
 
@@ -17,6 +17,14 @@ class Lexicase:
     ranks_by: ClassVar[str] = "errors"
 
     sample: float = settings.probability(1.0, "The share of the cases used in each generation.")
+
+    @property
+    def case_share(self) -> float:
+        return self.sample
+
+    def start(self, context: RunContext, rng: Rng) -> "Lexicase":
+        """Where the problem can evaluate a sample alone, the errors are of that sample already."""
+        return attrs.evolve(self, sample=1) if context.objective.samples else self
 
     def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
         errors, cases = fitness, fitness.shape[1]

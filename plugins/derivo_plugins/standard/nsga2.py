@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from derivo import Individual, Population, SettingError, settings
-from derivo.components import Spec, name_of, resolve
+from derivo import Individual, Population, settings
 from derivo.native import Floats, Indices, Rng
+from derivo.protocols import Method, declared
+from derivo.registry import Spec, resolve
 from derivo_plugins.standard import binding
 
 _PARSIMONY = "Also minimise the choice nodes. Default: if the problem has only one objective."
@@ -48,7 +49,7 @@ class CrowdedTournament(_Crowded):
 
     def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
         fronts, distances = self._ranked(_objectives(fitness, self.parsimony))
-        return binding.tournament(fronts + 0.5 / (1 + distances), self.size, count, rng)
+        return binding.tournament(self.size).select(fronts + 0.5 / (1 + distances), count, rng)
 
 
 @attrs.frozen(kw_only=True)
@@ -73,19 +74,13 @@ class Nsga2:
 
     def preset(self) -> dict[str, Any]:
         base = resolve("method", self.base)
-        if hasattr(base, "compose"):
-            raise SettingError(
-                f"'{name_of('method', base)}' cannot be the base of nsga2. "
-                "Name nsga2 as the method of its parts."
-            )
         preset = {key: value for key, value in base.preset().items() if key != "elite"}
         preset["selection"] = CrowdedTournament(parsimony=self.parsimony)
         preset["replacement"] = CrowdedSurvival(parsimony=self.parsimony)
         return preset
 
     def grammar_for(self, given: Any, load: Any) -> Any:
-        base = resolve("method", self.base)
-        return base.grammar_for(given, load) if hasattr(base, "grammar_for") else load(given)
+        return declared(resolve("method", self.base), Method).grammar_for(given, load)
 
 
 def pareto_front(population: Population, parsimony: bool | None = None) -> list[Individual]:

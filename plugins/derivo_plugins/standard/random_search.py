@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from derivo import Context, Rows, settings
+from derivo import Rows, RunContext, settings
 from derivo.native import Rng
 
 
@@ -15,13 +15,12 @@ class Resample:
 
     probability: float = settings.probability(0.05, "Of replacing each individual.")
 
-    def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
-        assert context.run is not None
+    def apply(self, genomes: Rows, context: RunContext, rng: Rng) -> Rows:
         chosen = np.flatnonzero(rng.random(len(genomes)) < self.probability)
         if not chosen.size:
             return genomes
         # A ramp starts from its lowest trees, so a few alone would always be the smallest.
-        fresh = context.run.breeder.create(len(genomes))
+        fresh = context.initialise(len(genomes))
         return genomes.replace(chosen, fresh.take(chosen))
 
 

@@ -3,8 +3,8 @@
 import attrs
 import numpy as np
 
-from derivo import settings
-from derivo.native import Floats, Indices, Rng
+from derivo import Context, settings
+from derivo.native import Floats, Indices, Kernel, Rng
 from derivo_plugins.standard import binding
 
 
@@ -15,7 +15,10 @@ class Tournament:
     size: int = settings.integer(7, "Individuals in each tournament.", low=1, high=1000)
 
     def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
-        return binding.tournament(fitness, self.size, count, rng)
+        return binding.tournament(self.size).select(fitness, count, rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return binding.tournament(self.size)
 
 
 def _floor(fitness: Floats) -> float:

@@ -11,12 +11,8 @@ import attrs
 import click
 
 from derivo import SettingError
-from derivo.cli import INTERRUPTED
-from derivo.cli.executing import execute, execution_options
-from derivo.cli.options import json_option
-from derivo.cli.summary import leave
-from derivo.experiments import Experiment
-from derivo.experiments.outcomes import strict_json
+from derivo.cli import INTERRUPTED, execute, execution_options, json_option, leave
+from derivo.experiments import Experiment, strict_json
 from derivo_plugins.studies import overview
 from derivo_plugins.studies.answers import Answer, answers_from
 from derivo_plugins.studies.catalogue import Study, copy_studies, find_study, studies

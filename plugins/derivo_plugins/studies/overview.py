@@ -21,7 +21,7 @@ def require_own_page(out: Path) -> None:
 
 
 def write_study_report(findings: Findings, results: Results) -> None:
-    from derivo_plugins.report.writing import write_report  # Matplotlib is slow to import
+    from derivo_plugins.report import write_report  # Matplotlib is slow to import
 
     write_report(results, opening=findings.tables())
 

@@ -12,8 +12,7 @@ import attrs
 import click
 
 from derivo import DataError, SettingError
-from derivo.cli import INTERRUPTED
-from derivo.cli.options import json_option
+from derivo.cli import INTERRUPTED, json_option
 
 if TYPE_CHECKING:
     from derivo_plugins.timetabling.instance import Instance

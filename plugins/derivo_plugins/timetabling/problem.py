@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from derivo import Grammar, Objective, Phenotypes, SettingError, native, settings
+from derivo.engine import race
 from derivo.native import Floats, Rng
 from derivo_plugins.expressions import Language
 from derivo_plugins.timetabling import heuristics
@@ -19,7 +20,6 @@ from derivo_plugins.timetabling.construction import FRESH_BUILDS, Judge, constru
 from derivo_plugins.timetabling.demo import DEMO_SLOTS, generate_instance
 from derivo_plugins.timetabling.instance import Instance
 from derivo_plugins.timetabling.picture import draw
-from derivo_plugins.timetabling.race import race
 from derivo_plugins.timetabling.reading import courses_beside, read_instance
 from derivo_plugins.timetabling.timetable import PROXIMITY
 from derivo_plugins.timetabling.timetable_files import read_rules
@@ -165,6 +165,7 @@ class Timetabling:
             threaded=True,
             state=state,
             details=details,
+            noisy=False,
             confirm=confirm if self.confirm else None,
         )
 

@@ -10,8 +10,7 @@ import attrs
 import numpy as np
 
 from derivo import DerivoError, Phenotypes, Run, SettingError, Setup, native, settings
-from derivo.run import checked_seed
-from derivo.scheduler import available_cores
+from derivo.engine import available_cores, checked_seed
 from derivo_plugins.timetabling.annealing import (
     Annealing,
     copies_for,

@@ -7,11 +7,8 @@ import attrs
 import numpy as np
 
 from derivo import Grammar, GrammarError, Limits, SettingError
-from derivo.grammar import Production, Rule, analysis
-from derivo.grammar.loading import read_grammar
-from derivo.grammar.reader import Reading
-from derivo_plugins.ge.binding import codon_biases, default_codon_bits
-from derivo_plugins.ge.representation import MAX_LENGTH, GrammaticalEvolution
+from derivo.grammar import Production, Reading, Rule, analysis, read_grammar
+from derivo_plugins.ge import MAX_LENGTH, GrammaticalEvolution, codon_biases, default_codon_bits
 from derivo_plugins.toolkit import measures
 from derivo_plugins.toolkit.report import Finding, Measures, Recursion, Report, RuleFacts
 

@@ -11,13 +11,11 @@ import attrs
 import click
 
 from derivo import DataError, Derivations, Grammar, GrammarError, SettingError
-from derivo.cli.options import assigned, json_option
-from derivo.components import resolve
-from derivo.derivations import MAX_HEIGHT
+from derivo.cli import assigned, json_option
+from derivo.data import MAX_HEIGHT
 from derivo.errors import suggest
-from derivo.grammar.dialects import DIALECTS
-from derivo.grammar.parameters import filled
-from derivo.grammar.reader import Reading, read_file
+from derivo.grammar import DIALECTS, Reading, filled, read_file
+from derivo.registry import resolve
 
 if TYPE_CHECKING:
     from derivo_plugins.toolkit.trees import Tree

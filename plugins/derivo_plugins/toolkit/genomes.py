@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from derivo import DataError, Derivations, Grammar, Limits, Rows
 from derivo.grammar import Range
-from derivo_plugins.ge.representation import MAX_LENGTH, GrammaticalEvolution
+from derivo_plugins.ge import MAX_LENGTH, GrammaticalEvolution
 from derivo_plugins.toolkit.trees import Tree
 
 

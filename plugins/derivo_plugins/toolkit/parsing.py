@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from derivo import DataError, Derivations, Grammar, LimitError, Rows, SettingError
-from derivo.derivations import MAX_HEIGHT, own_kernels
+from derivo.data import MAX_HEIGHT
 from derivo_plugins.toolkit.binding import Parser, Pass
 from derivo_plugins.toolkit.trees import Tree
 
@@ -28,7 +28,7 @@ def parse(
     It is the lowest, unless the text is long and ambiguous. The search then ends with a low tree,
     and goes on for a lower one, for up to that many CPU seconds, only if it passes `max_height`.
     """
-    if own_kernels(grammar) is not None:
+    if grammar.genome is not None:
         raise SettingError(
             f"Only context-free grammars can parse, and {grammar.source} is not one."
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from derivo.grammar.rules import place
+from derivo.grammar import place
 
 LISTED = 50
 

@@ -15,8 +15,9 @@ from derivo import (
     SettingError,
     settings,
 )
-from derivo.components import resolve
 from derivo.native import Rng
+from derivo.protocols import Initialiser, declared
+from derivo.registry import resolve
 from derivo_plugins.toolkit.parsing import SECONDS, parse, parse_file
 from derivo_plugins.toolkit.trees import Tree
 
@@ -58,11 +59,10 @@ class Seeded:
     def check(self, context: Context) -> None:
         if not self.programs and not self.files:
             raise SettingError("give programs or files to start from.")
-        rest, own = self._rest(), context.representation.genome
-        if getattr(rest, "genome", own) not in (own, DERIVATION):
+        rest, own = declared(self._rest(), Initialiser), context.representation.genome
+        if rest.genome not in (None, own, DERIVATION):
             raise SettingError(f"rest makes genomes of the kind '{rest.genome}', not '{own}'.")
-        if hasattr(rest, "check"):
-            rest.check(context)
+        rest.check(context)
         seeds = self._seeds(context)
         genomes = context.representation.encode(seeds, context, np.random.default_rng(0))
         for index in seeds.differences(context.derivations(context.decode(genomes))):
@@ -82,7 +82,7 @@ class Seeded:
         if taken == count:
             return seeds
         others = rest.create(count - taken, context, rng)
-        if getattr(rest, "genome", None) == DERIVATION or type(others) is Derivations:
+        if declared(rest, Initialiser).genome == DERIVATION or type(others) is Derivations:
             return seeds.take(np.arange(count), context.derivations(others))
         genomes = context.representation.encode(seeds, context, rng)
         return genomes.take(np.arange(count), Rows(others.values, others.offsets, genomes.width))

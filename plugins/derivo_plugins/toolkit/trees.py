@@ -10,8 +10,7 @@ import numpy as np
 
 from derivo import Derivations, Grammar, LimitError, Limits
 from derivo.grammar import Nonterminal, Range, Symbol
-from derivo_plugins.ge.binding import Mapper
-from derivo_plugins.ge.representation import GrammaticalEvolution
+from derivo_plugins.ge import GrammaticalEvolution, Mapper
 from derivo_plugins.toolkit import pictures
 from derivo_plugins.toolkit.pictures import Label
 

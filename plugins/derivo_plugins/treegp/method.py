@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from derivo import Grammar, SettingError, settings
-from derivo_plugins.reduction.transform import Reduction
+from derivo_plugins.reduction import Reduction
 from derivo_plugins.treegp import spelling
 from derivo_plugins.treegp.compiler import FunctionSet, Primitive
 from derivo_plugins.treegp.types import Signature, Type, read_signature

@@ -14,6 +14,7 @@ from derivo.native import Floats, Rng
 from derivo_plugins.expressions import (
     Language,
     RealCases,
+    Scorer,
     Vocabulary,
     column,
     fold,
@@ -78,14 +79,14 @@ class _VectorProblem:
         cases = RealCases(list(inputs), target.repeat(COMPONENTS), components=COMPONENTS)
 
         def error(phenotypes: Phenotypes, seed: int) -> Floats:
-            return cases.losses(language.compile(phenotypes), "absolute") / COMPONENTS
+            return cases.losses(language.compile(phenotypes), "absolute", COMPONENTS)
 
         def error_by_case(phenotypes: Phenotypes, seed: int) -> Floats:
             errors = cases.errors(language.compile(phenotypes)).reshape(-1, self.cases, COMPONENTS)
             return np.column_stack((error(phenotypes, seed), (errors / COMPONENTS).sum(axis=2)))
 
         return Objective(
-            error,
+            Scorer(error, language, cases.machine(language, "absolute", COMPONENTS)),
             evaluate_cases=error_by_case,
             cases=self.cases,
             goal=GOAL,

@@ -1,0 +1,44 @@
+#include "derivo/rows.h"
+
+static dv_status score(dv_stretch *stretch, dv_individuals batch) {
+    dv_cache *cache = stretch->cache;
+    dv_kernel problem = stretch->problem;
+    int64_t unseen = dv_cache_look_up(cache, batch.derivations);
+    if (unseen)
+        DV_TRY(problem.evaluate(problem.settings, batch.costs, batch.derivations, cache->unseen,
+                                unseen));
+    dv_cache_redeem(cache, batch.costs, unseen, &stretch->sign, batch.derivations->count,
+                    batch.costs);
+    stretch->evaluations += unseen;
+    return DV_OK;
+}
+
+static dv_status keep_best(dv_stretch *stretch, dv_individuals batch) {
+    dv_individuals best = stretch->best;
+    int64_t leader = -1;
+    for (int64_t index = 0; index < batch.derivations->count; index++)
+        if (!DV_USUALLY(batch.costs[index] >= *best.costs))
+            *best.costs = batch.costs[leader = index];
+    if (leader < 0)
+        return DV_OK;
+    stretch->improved = true;
+    dv_clear(best);
+    return dv_extend_both(best, batch, leader, leader + 1);
+}
+
+dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record) {
+    dv_search *search = stretch->search;
+    stretch->individuals = stretch->evaluations = 0;
+    stretch->improved = stretch->blames_problem = false;
+    *stretch->best.costs = record;
+    do {
+        DV_TRY(search->ask(search, most - stretch->individuals));
+        stretch->blames_problem = true;
+        DV_TRY(score(stretch, search->asked));
+        stretch->blames_problem = false;
+        stretch->individuals += search->asked.derivations->count;
+        DV_TRY(keep_best(stretch, search->asked));
+        DV_TRY(search->tell(search));
+    } while (!search->generation_ended && stretch->individuals + search->batch <= allowance);
+    return DV_OK;
+}

@@ -1,0 +1,146 @@
+"""A population, as a few arrays."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from derivo.data.derivations import Derivations
+from derivo.data.rows import Rows, RowsJoiner, replacing
+from derivo.native import Floats, Indices
+
+Columns: TypeAlias = Mapping[str, NDArray[Any]]
+"""Arrays by name, with a row for each individual."""
+
+_ERROR_OF_BYTE = np.append(np.arange(255.0), np.inf)
+
+
+@attrs.frozen(eq=False)
+class Individual:
+    phenotype: str
+    fitness: float
+    objectives: tuple[float, ...]
+    genome: NDArray[Any] = attrs.field(repr=False)
+    derivation: NDArray[Any] = attrs.field(repr=False)
+    height: int
+    test_fitness: float | None = None
+    """Of a run's best, if the problem has a test."""
+    columns: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
+    """Its row of each of the population's columns."""
+
+
+@attrs.define(eq=False)
+class Population:
+    """Scored individuals. Its arrays are read-only.
+
+    Scores are costs: what is maximised is negated, and whatever is not finite is infinite.
+    """
+
+    genomes: Rows
+    derivations: Derivations
+    scores: Floats
+    """A row for each individual, with a cost for each objective."""
+    signs: tuple[float, ...]
+    """For each objective, what turns its cost back into a fitness."""
+    columns: Columns = attrs.Factory(dict)
+    """Whatever else a component `needs` to know of each individual."""
+    costs: Floats = attrs.field(init=False)
+    """The first objective, by which individuals rank unless a component asks for more."""
+
+    def __attrs_post_init__(self) -> None:
+        self.scores.setflags(write=False)
+        self.costs = self.scores.ravel() if len(self.signs) == 1 else self.scores[:, 0].copy()
+        for array in (self.costs, *self.columns.values()):
+            array.setflags(write=False)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def fitness(self) -> Floats:
+        """The first objective as the problem gave it."""
+        return self.costs * self.signs[0]
+
+    @property
+    def objectives(self) -> Floats:
+        """A copy of the scores."""
+        return self.scores.copy()
+
+    @property
+    def errors(self) -> Floats:
+        """A copy of the column `errors`: the cost on each fitness case."""
+        errors = self.columns.get("errors", np.empty((len(self), 0)))
+        return _ERROR_OF_BYTE.take(errors) if errors.dtype == np.uint8 else errors.copy()
+
+    def __getitem__(self, index: int) -> Individual:
+        index = range(len(self))[index]
+        objectives = tuple((self.scores[index] * self.signs).tolist())
+        return Individual(
+            phenotype=self.derivations.phenotypes(np.array([index]))[0],
+            fitness=objectives[0],
+            objectives=objectives,
+            genome=self.genomes[index].copy(),
+            derivation=self.derivations[index].copy(),
+            height=int(self.derivations.heights[index]),
+            columns={name: column[index].copy() for name, column in self.columns.items()},
+        )
+
+    def take(self, indices: Any, more: "Population | None" = None) -> "Population":
+        """The individuals that the indices name. Those of `more` are numbered on from these."""
+        indices = np.ascontiguousarray(indices)
+        indices = indices.astype(np.int64, casting="same_kind" if indices.size else "unsafe")
+        derivations = self.derivations.take(indices, None if more is None else more.derivations)
+        genomes: Rows = derivations
+        if self.genomes is not self.derivations:
+            genomes = self.genomes.take(indices, None if more is None else more.genomes)
+        columns = taken(indices, self._arrays, None if more is None else more._arrays)
+        return Population(genomes, derivations, columns.pop(""), self.signs, columns)
+
+    @property
+    def _arrays(self) -> Columns:
+        return {"": self.scores, **self.columns}
+
+    def replace(self, indices: Indices, others: "Population") -> "Population":
+        """A copy with the others at the indices."""
+        return self.take(replacing(len(self), indices, len(others)), others)
+
+    @staticmethod
+    def join(parts: Iterable["Population"]) -> "Population":
+        """One after another, with the columns that they all have."""
+        genomes, derivations, arrays = RowsJoiner(), RowsJoiner(), []
+        for part in parts:
+            derivations.add(part.derivations)
+            if part.genomes is not part.derivations:
+                genomes.add(part.genomes)
+            arrays.append(part._arrays)
+        columns = {
+            name: np.concatenate([each[name] for each in arrays]) for name in _shared(arrays)
+        }
+        trees = derivations.finish()
+        return Population(genomes.finish() or trees, trees, columns.pop(""), part.signs, columns)
+
+
+def _shared(several: list[Columns]) -> list[str]:
+    return [
+        name
+        for name, column in several[0].items()
+        if all(name in each and each[name].shape[1:] == column.shape[1:] for each in several)
+    ]
+
+
+def taken(indices: Indices, first: Columns, second: Columns | None) -> dict[str, NDArray[Any]]:
+    """Rows of the columns that both have. Those of the second are numbered on from the first."""
+    if second is None:
+        return {name: column.take(indices, 0) for name, column in first.items()}
+    found = {}
+    for name in _shared([first, second]):
+        one, other = first[name], second[name]
+        if one.ndim > 1 and one.shape[1] > 16 and one.dtype == other.dtype and len(other):
+            # Joining the two first would copy a wide column twice.
+            found[name] = other.take(indices - len(one), 0, mode="clip")
+            found[name][indices < len(one)] = one[indices[indices < len(one)]]
+        else:
+            found[name] = np.concatenate((one, other)).take(indices, 0)
+    return found

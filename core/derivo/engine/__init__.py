@@ -1,0 +1,35 @@
+"""One run: its setup, its loop, and what it evaluates, counts, records and saves."""
+
+from derivo.engine.adapters import Crossover, Mutation, vary_each
+from derivo.engine.budget import BUDGETS, Budget, Halted
+from derivo.engine.context import RunContext
+from derivo.engine.noise import race
+from derivo.engine.part import Part, as_trees
+from derivo.engine.result import Interrupted, Result
+from derivo.engine.run import Callback, Run, checked_seed, evolve
+from derivo.engine.scheduler import Scheduler, available_cores, check_cancelled
+from derivo.engine.setup import DEFAULT_GENERATIONS, Setup
+
+__all__ = [
+    "BUDGETS",
+    "DEFAULT_GENERATIONS",
+    "Budget",
+    "Callback",
+    "Crossover",
+    "Halted",
+    "Interrupted",
+    "Mutation",
+    "Part",
+    "Result",
+    "Run",
+    "RunContext",
+    "Scheduler",
+    "Setup",
+    "as_trees",
+    "available_cores",
+    "check_cancelled",
+    "checked_seed",
+    "evolve",
+    "race",
+    "vary_each",
+]

@@ -1,0 +1,227 @@
+"""From candidates to costs, evaluating as few phenotypes as possible. Nothing else evaluates."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from derivo import native
+from derivo.data import Columns, Phenotypes, Population, Request
+from derivo.engine.best import BestSoFar
+from derivo.engine.budget import Budget, Halted
+from derivo.engine.cache import Cache
+from derivo.engine.scheduler import Scheduler, Unfinished, available_cores
+from derivo.engine.setup import Setup
+from derivo.errors import LimitError, SettingError
+from derivo.native import Floats
+from derivo.protocols import Candidates, Evaluate, Objective
+from derivo.registry.components import blame
+
+if TYPE_CHECKING:
+    from derivo.engine.context import RunContext
+
+MAX_NUMBERS = 100_000_000
+"""In the problem's columns of one population."""
+
+
+class Evaluator:
+    """Scores for a run and all its parts, counts the work, and keeps the best."""
+
+    remembers = ("generation", "next_id", "_cases_are_scores")
+
+    def __init__(self, setup: Setup, objective: Objective, budget: Budget) -> None:
+        self.objective, self.budget, self._problem = objective, budget, setup.problem
+        self.signs = _signs(setup, objective)
+        self.goal = objective.goal if setup.goal is None else setup.goal
+        self.goal_cost = -math.inf if self.goal is None else self.goal * self.signs[0]
+        self.best, self.generation, self.next_id = BestSoFar(), 0, 0
+        threads = (setup.threads or available_cores()) if objective.threaded else 1
+        self.scheduler = Scheduler(threads, not objective.whole_batches)
+        self._cases_are_scores = None if self.signs[0] < 0 else False
+
+    def columns_for(self, setup: Setup) -> tuple[str, ...]:
+        """Those that the setup needs from the problem, once it is known to have them."""
+        wanted = tuple(name for name in setup.needs if name in ("errors", *self.objective.columns))
+        if "errors" in wanted and self.objective.evaluate_cases is None:
+            raise SettingError(
+                "A component ranks by the error on each case, but the problem has no cases.",
+                key="selection",
+            )
+        if setup.population * (width := self._width(wanted)) > MAX_NUMBERS:
+            raise LimitError(
+                f"The run needs the {' and '.join(wanted)} of {setup.population:,} individuals on "
+                f"{width:,} cases, but the limit is {MAX_NUMBERS:,} numbers. "
+                "Lower population, use fewer cases, or select by tournament."
+            )
+        return wanted
+
+    def _width(self, columns: tuple[str, ...]) -> int:
+        return sum(self.objective.columns.get(name) or self.objective.cases for name in columns)
+
+    def cache_for(self, setup: Setup, columns: tuple[str, ...]) -> Cache:
+        keeps = self.objective.deterministic and setup.cache
+        return Cache(setup.population, self.signs, self._width(columns), keeps)
+
+    def score(self, candidates: Candidates, counted: bool = False) -> Population:
+        """If `counted`, they are new individuals. Raises `Halted` where a budget ends."""
+        count, size = candidates.genomes.pointer.count, candidates.context.cache.batch
+        if count <= size:
+            return self._score_batch(candidates, counted)
+        spans = ((start, min(start + size, count)) for start in range(0, count, size))
+        return Population.join(self._score_batch(candidates.part(*s), counted) for s in spans)
+
+    def _score_batch(self, batch: Candidates, counted: bool) -> Population:
+        request, cache = batch.context.request(), batch.context.cache
+        scored = self._through(cache, batch, request, counted)
+        if request.cases is not None and len(scored):
+            self._confirm_on_all_cases(scored, batch.context)
+        return scored
+
+    def _confirm_on_all_cases(self, scored: Population, context: "RunContext") -> None:
+        """A score on a sample is no fitness, but it tells which are worth a whole evaluation."""
+        promising, leader = scored.costs <= self.goal_cost, int(scored.costs.argmin())
+        if scored.costs[leader] < context.lowest_on_sample:
+            promising[leader], context.lowest_on_sample = True, scored.costs[leader]
+        if promising.any():
+            few = scored.take(np.flatnonzero(promising))
+            batch = Candidates(few.genomes, few.derivations, {}, context)
+            self._through(context.whole_cache, batch, Request(self.generation), False)
+
+    def _through(
+        self, cache: Cache, batch: Candidates, request: Request, counted: bool
+    ) -> Population:
+        budget, count = self.budget, batch.genomes.pointer.count
+        seed = 0 if self.objective.deterministic else native.seed_from(batch.context.rng) >> 1
+        try:
+            unseen = cache.look_up(batch.derivations)
+            allowed = unseen[: max(budget.evaluations_left, 0)]
+            fresh, halt = self._evaluate(
+                Phenotypes.of(batch.derivations, allowed, None, request), seed
+            )
+            if len(allowed) < len(unseen) or halt:
+                fresh = self._padded(fresh, len(unseen), request)
+            scores, columns = cache.redeem(self._as_costs(fresh), count)
+        except BaseException:
+            cache.forget()  # it has issued tickets that have no true score
+            raise
+        scored = Population(
+            batch.genomes, batch.derivations, scores, self.signs, {**batch.columns, **columns}
+        )
+        if len(allowed) < len(unseen) and not halt:
+            halt, count = "evaluations", int(unseen[len(allowed)])
+        if counted and halt in (None, "evaluations"):
+            budget.individuals += max(count - batch.known, 0)
+        if request.cases is None and len(scored) and (not halt or scored.costs.min() < math.inf):
+            self.best.offer(scored)
+            if batch.context.best is not self.best:
+                batch.context.best.offer(scored)
+        if halt:
+            cache.forget()
+            raise Halted(halt)
+        return scored
+
+    def _evaluate(self, phenotypes: Phenotypes, seed: int) -> tuple[Columns, str | None]:
+        """What the problem gives, and why that is not all, if it is not."""
+        if not phenotypes.count:
+            return self._padded({}, 0, phenotypes.request), None
+        try:
+            found = self.scheduler(self._checked, phenotypes, seed)
+        except Unfinished as halt:
+            self.budget.evaluations += halt.evaluated
+            return halt.found, halt.reason
+        self.budget.evaluations += phenotypes.count
+        return found, None
+
+    def afresh(self, text: str, times: int, seed: int) -> Floats:
+        """The costs of one phenotype on so many seeds in a row, past the cache and the best."""
+        found, halt = self._evaluate(Phenotypes([text] * times, Request(self.generation)), seed)
+        if halt:
+            raise Halted(halt)
+        return np.where(np.isfinite(found["fitness"]), found["fitness"] * self.signs, np.inf)
+
+    def test(self, text: str) -> float:
+        """A phenotype's test fitness. It is not counted."""
+        found = self._checked(Phenotypes([text], Request(self.generation)), 0, self.objective.test)
+        return float(found["fitness"][0, 0])
+
+    def _layout(self, request: Request) -> dict[str, tuple[int, type]]:
+        """The numbers in a row of each array that is asked for, and their type."""
+        objective = self.objective
+        layout: dict[str, tuple[int, type]] = {"fitness": (len(self.signs), np.float64)}
+        for name in request.columns:
+            cases = objective.cases if request.cases is None else len(request.cases)
+            in_bytes = name == "errors" and objective.pass_fail and self.signs[0] > 0
+            layout[name] = (
+                objective.columns.get(name) or cases,
+                np.uint8 if in_bytes else np.float64,
+            )
+        return layout
+
+    def _padded(self, found: Columns, count: int, request: Request) -> Columns:
+        padded: dict[str, NDArray[Any]] = {}
+        for name, (width, kind) in self._layout(request).items():
+            padded[name] = np.full((count, width), np.nan if name == "fitness" else 0, kind)
+            if name in found:
+                padded[name][: len(found[name])] = found[name]
+        return padded
+
+    def _checked(
+        self, phenotypes: Phenotypes, seed: int, evaluate: Evaluate | None = None
+    ) -> Columns:
+        layout, objective = self._layout(phenotypes.request), self.objective
+        evaluate = objective.evaluate_cases if "errors" in layout else evaluate
+        given: Any = (evaluate or objective.evaluate)(phenotypes, seed)
+        if type(given) is np.ndarray or not isinstance(given, Mapping):
+            given = {"fitness": given}
+            if "errors" in layout:
+                width = len(self.signs) + layout["errors"][0]
+                both = self._shaped(given["fitness"], phenotypes.count, width, np.float64)
+                given = {
+                    "fitness": both[:, : len(self.signs)],
+                    "errors": both[:, len(self.signs) :],
+                }
+        for name in layout.keys() - given.keys():
+            raise blame("problem", self._problem, f"it gave no '{name}'")
+        return {name: self._shaped(given[name], phenotypes.count, *layout[name]) for name in layout}
+
+    def _shaped(self, given: Any, count: int, width: int, kind: type) -> NDArray[Any]:
+        array = np.asarray(given)
+        fits = array.shape == (count, width) or (width == 1 and array.shape == (count,))
+        if not fits or array.dtype.kind not in "fiub":
+            raise blame(
+                "problem",
+                self._problem,
+                f"it gave an array of {array.dtype} of shape {array.shape}, "
+                f"not {width} number(s) for each of {count} phenotypes",
+            )
+        return np.ascontiguousarray(array, kind).reshape(count, width)
+
+    def _as_costs(self, fresh: Columns) -> Columns:
+        """Under a maximised fitness the cases may be errors or scores. Scores rise with it."""
+        errors = fresh.get("errors")
+        if errors is None or errors.dtype == np.uint8:
+            return fresh
+        if self._cases_are_scores is None:
+            with np.errstate(all="ignore"):
+                steps = np.diff([fresh["fitness"][:, 0], errors.sum(axis=1)])
+            agreement = np.nansum(np.sign(steps[0]) * np.sign(steps[1]))
+            self._cases_are_scores = bool(agreement > 0) if agreement else None
+        costs = -errors if self._cases_are_scores else errors
+        finite = np.isfinite(costs)
+        return {**fresh, "errors": costs if finite.all() else np.where(finite, costs, np.inf)}
+
+
+def _signs(setup: Setup, objective: Objective) -> tuple[float, ...]:
+    directions = objective.maximise
+    directions = directions if isinstance(directions, tuple) else (directions,)
+    if setup.maximise not in (None, directions[0]):
+        if objective.goal is not None and setup.goal is None:
+            raise SettingError(
+                f"The problem is {'maximised' if directions[0] else 'minimised'}, and solved "
+                f"at {objective.goal:g}. Leave maximise out, or give a goal of your own too.",
+                key="maximise",
+            )
+        directions = (not directions[0], *directions[1:])
+    return tuple(-1.0 if maximise else 1.0 for maximise in directions)

@@ -1,0 +1,90 @@
+"""The statistics of each generation."""
+
+import math
+from array import array
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from derivo._kernels import ffi, lib
+from derivo.engine.budget import Budget
+from derivo.errors import SettingError
+from derivo.native import Floats, Pointer
+
+_COUNTERS = ("generation", "individuals", "evaluations")
+_STATISTICS = (
+    "best_fitness",
+    "mean_fitness",
+    "cv_fitness",
+    "invalid",
+    "mean_height",
+    "cv_height",
+    "mean_choice_nodes",
+    "var_choice_nodes",
+    "mean_bushiness",
+    "cv_bushiness",
+)
+COLUMNS = _COUNTERS + _STATISTICS
+_PLACES = {name: place for place, name in enumerate(COLUMNS)}
+
+
+class History(Mapping[str, list[float]]):
+    """Maps each column's name to one value for each generation (Nohejl 2011, 3.1 and 3.3).
+
+    Invalid individuals are left out of the statistics, and non-finite fitness out of its own.
+    """
+
+    remembers = ("table", "further")
+
+    def __init__(self, sign: float = 1.0) -> None:
+        self.sign, self._values = sign, array("d")
+        self.further: dict[str, list[float]] = {}
+        """The test fitness and the metrics. A value that was not measured is NaN."""
+        self._row = ffi.new("double[]", len(_STATISTICS))
+        self._row_bytes = ffi.buffer(self._row)
+
+    @property
+    def table(self) -> Floats:
+        """A row of `COLUMNS` for each generation, with fitness as a cost."""
+        return np.array(self._values).reshape(-1, len(COLUMNS))
+
+    @table.setter
+    def table(self, rows: Floats) -> None:
+        self._values = array("d", rows.tobytes())
+
+    def record(self, budget: Budget, derivations: Pointer, costs: Pointer) -> None:
+        lib.dv_summarise(derivations, costs, self._row)
+        self._values.fromlist([budget.generations - 1, budget.individuals, budget.evaluations])
+        self._values.frombytes(self._row_bytes)
+
+    def add(self, measured: Mapping[str, float]) -> None:
+        """Complete the latest row."""
+        earlier = len(self._values) // len(COLUMNS) - 1
+        for name in measured:
+            if name in _PLACES or name in ("setup", "run"):
+                raise SettingError(f"A metric cannot be called '{name}'. Rename it.", key="metrics")
+            if name not in self.further:
+                self.further[name] = [math.nan] * earlier
+        for name, column in self.further.items():
+            column.append(measured.get(name, math.nan))
+
+    def _column(self, name: str, start: int = 0) -> list[float]:
+        column = self._values[start + _PLACES[name] :: len(COLUMNS)].tolist()
+        if name in _COUNTERS or name == "invalid":
+            return list(map(int, column))
+        flipped = self.sign < 0 and name in ("best_fitness", "mean_fitness")
+        return [-value for value in column] if flipped else column
+
+    def latest(self) -> dict[str, float]:
+        """The row of the last generation."""
+        own = {name: self._column(name, -len(COLUMNS))[0] for name in COLUMNS}
+        return own | {name: column[-1] for name, column in self.further.items()}
+
+    def __getitem__(self, name: str) -> list[float]:
+        return self.further[name][:] if name in self.further else self._column(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*COLUMNS, *self.further))
+
+    def __len__(self) -> int:
+        return len(COLUMNS) + len(self.further)

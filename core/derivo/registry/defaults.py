@@ -1,0 +1,15 @@
+"""The only place where the core names plugins."""
+
+DEFAULTS = {
+    "method": "cfg-gp",
+    "algorithm": "evolution",
+    "representation": "cfg-gp",
+    "initialiser": "ramped-half-and-half",
+    "selection": "tournament",
+    "replacement": "generational",
+    "executor": "processes",
+}
+"""For what neither the user nor the method gives."""
+
+FUNCTION = "function"
+"""The problem that a plain function stands for, and its setting that holds the function."""

@@ -1,0 +1,1 @@
+"""A method for those who want an answer."""

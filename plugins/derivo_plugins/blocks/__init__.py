@@ -1,0 +1,1 @@
+"""Crossover at useful blocks."""

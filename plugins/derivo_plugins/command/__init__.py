@@ -1,5 +1,0 @@
-"""An external command as a problem."""
-
-from derivo_plugins.command.problem import Command
-
-__all__ = ["Command"]

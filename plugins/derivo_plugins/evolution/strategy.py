@@ -1,0 +1,51 @@
+"""Evolution strategies."""
+
+from typing import Any
+
+import attrs
+
+from derivo import SettingError, settings
+from derivo.protocols import Method, Operator, declared
+from derivo.registry import Spec, amend, resolve
+
+DEFAULT_INDIVIDUALS = 50_000
+
+
+@attrs.frozen(kw_only=True)
+class EvolutionStrategy:
+    """(mu + lambda) and (mu, lambda): mutants of parents that are drawn evenly. They win ties."""
+
+    parents: int = settings.integer(1, "Mu, the population.", low=1)
+    offspring: int = settings.integer(4, "Lambda, in each generation.", low=1, high=10_000_000)
+    comma: bool = settings.flag(False, "No parent survives.")
+    base: Spec = settings.anything("cfg-gp", "The method that gives the genomes and the mutation.")
+
+    def __attrs_post_init__(self) -> None:
+        if self.comma and self.offspring < self.parents:
+            raise SettingError(
+                f"offspring is {self.offspring}, too few to replace {self.parents} parents.",
+                key="offspring",
+            )
+
+    def preset(self) -> dict[str, Any]:
+        base = resolve("method", self.base).preset()
+        operators = (resolve("operator", each) for each in base.get("operators", ()))
+        mutations = [each for each in operators if not declared(each, Operator).pairs][:1]
+        if not mutations:
+            raise SettingError("The base of 'es' must be a method with a mutation.", key="base")
+        if declared(mutations[0], Operator).probability < 1:
+            mutations = [amend("operator", mutations[0], {"probability": 1})]
+        plus = {"name": "steady-state", "step": self.offspring}
+        comma = {"name": "generational", "elite": 0, "offspring": self.offspring}
+        return {
+            **{key: base[key] for key in ("representation", "initialiser") if key in base},
+            "algorithm": {"name": "evolution", "offspring": self.offspring},
+            "population": self.parents,
+            "individuals": max(DEFAULT_INDIVIDUALS, 100 * max(self.parents, self.offspring)),
+            "operators": mutations,
+            "selection": {"name": "tournament", "size": 1},
+            "replacement": comma if self.comma else plus,
+        }
+
+    def grammar_for(self, given: Any, load: Any) -> Any:
+        return declared(resolve("method", self.base), Method).grammar_for(given, load)

@@ -1,0 +1,1 @@
+"""Grammars that evolve with their programs."""
