@@ -7,6 +7,7 @@ from hypothesis import given
 import derivo
 from derivo import Derivations, Limits, Rows, SettingError
 from derivo.registry.components import resolve
+from derivo_plugins.cfggp.operators import SubtreeCrossover
 from oracles import QUARTIC, follows, grammars, growth_odds, trees_of
 
 MOTHER = [0, 0, 1, 5, 2, 1, 6, 4, 1, 5]  # ( ( x + 1.0 ) * x )
@@ -96,3 +97,16 @@ def test_a_selective_operator_needs_a_rule_with_a_choice(name, message):
     operator = {"name": "subtree-mutation", "nonterminals": name}
     with pytest.raises(SettingError, match=message):
         derivo.Setup.of(len, grammar=f"<s> ::= <expr>\n{QUARTIC}", operators=[operator])
+
+
+def test_the_child_that_fits_can_be_kept(rng):
+    grammar = "<s> ::= a<s> | b"
+    context = derivo.Setup.of(len, grammar=grammar, max_nodes=6).context()
+    parents = derivo.Derivations(context.grammar, derivo.Rows.of([[0] * 5 + [1]] * 400))
+
+    def lengths(**settings):
+        children = SubtreeCrossover(probability=1, **settings).apply(parents, context, rng)
+        return set(map(tuple, children.lengths.reshape(-1, 2).tolist()))
+
+    assert lengths() == {(6, 6)}
+    assert lengths(keep_fitting=True) == {pair for n in range(1, 7) for pair in ((6, n), (n, 6))}

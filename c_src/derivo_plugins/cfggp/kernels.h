@@ -14,9 +14,9 @@ typedef struct {
     dv_limits limits;
     dv_targets targets;
     double probability;
-    /* 2 crosses neighbours, and keeps both if a child would pass a limit. 1 mutates. */
-    int64_t parents;
+    int64_t parents;   /* 2 crosses neighbours, and 1 mutates */
     uint32_t headroom; /* of a new subtree, over the lowest one for its nonterminal */
+    bool keep_fitting; /* a child within the limits stays although its sibling is not */
 } dv_grafting;
 
 /* Its settings are a dv_grafting. */

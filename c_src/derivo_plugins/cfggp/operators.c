@@ -8,6 +8,7 @@ typedef enum { LEAF = 1, INNER = 2, EITHER = LEAF | INNER } node_kind;
 typedef struct {
     dv_space space;
     dv_targets targets;
+    bool keep_fitting;
     dv_random random;
 } breeder;
 
@@ -67,7 +68,20 @@ static dv_status append_grafted(dv_rows *out, const dv_space *space, dv_row tree
     return DV_OK;
 }
 
-static dv_status cross(dv_rows *out, breeder *breeder, dv_row mother, dv_row father, bool *done) {
+/* A child that passes a limit gives way to its parent. */
+static dv_status graft_or_copy(dv_rows *out, const dv_space *space, const dv_rows *parents,
+                               int64_t node, int64_t cut, dv_row graft) {
+    int64_t index = out->count;
+    bool fits;
+    DV_TRY(append_grafted(out, space, dv_row_at(parents, index), node, cut, graft, &fits));
+    if (fits)
+        return DV_OK;
+    out->count = index;
+    return dv_append_copy(out, parents, index);
+}
+
+static dv_status cross(dv_rows *out, breeder *breeder, const dv_rows *parents, bool *done) {
+    dv_row mother = dv_row_at(parents, out->count), father = dv_row_at(parents, out->count + 1);
     const dv_space *space = &breeder->space;
     int64_t here = draw_node(breeder, mother, ANY_RULE);
     if (here == NO_NODE)
@@ -77,6 +91,10 @@ static dv_status cross(dv_rows *out, breeder *breeder, dv_row mother, dv_row fat
     if (there == NO_NODE)
         return DV_OK;
     dv_row hers = subtree_at(breeder, mother, here), his = subtree_at(breeder, father, there);
+    if ((*done = breeder->keep_fitting)) {
+        DV_TRY(graft_or_copy(out, space, parents, here, hers.length, his));
+        return graft_or_copy(out, space, parents, there, his.length, hers);
+    }
     DV_TRY(append_grafted(out, space, mother, here, hers.length, his, done));
     return *done ? append_grafted(out, space, father, there, his.length, hers, done) : DV_OK;
 }
@@ -110,7 +128,7 @@ static dv_status breed(dv_rows *out, breeder *breeder, const dv_rows *parents, i
         if (first + group <= parents->count && dv_chance(&breeder->random, probability)) {
             dv_row tree = dv_row_at(parents, first);
             DV_TRY(group == 1 ? mutate(out, breeder, tree, headroom, &done)
-                              : cross(out, breeder, tree, dv_row_at(parents, first + 1), &done));
+                              : cross(out, breeder, parents, &done));
         }
         if (done)
             continue;
@@ -125,7 +143,9 @@ dv_status dv_vary_subtrees(const void *settings, dv_rows *out, const dv_rows *pa
                            const dv_rows *trees, dv_generator *generator) {
     (void)trees;
     const dv_grafting *how = settings;
-    breeder breeder = {.targets = how->targets, .random = dv_seeded(dv_seed_from(generator))};
+    breeder breeder = {.targets = how->targets,
+                       .keep_fitting = how->keep_fitting,
+                       .random = dv_seeded(dv_seed_from(generator))};
     DV_TRY(dv_open_space(&breeder.space, how->grammar, how->limits));
     dv_status status = breed(out, &breeder, parents, how->parents, how->probability, how->headroom);
     dv_close_space(&breeder.space);

@@ -41,10 +41,15 @@ def _choice_rules(grammar: Grammar, name: str) -> list[int]:
 
 
 def grafting(
-    context: Context, targets: Targets, probability: float, parents: int, headroom: int = 0
+    context: Context,
+    targets: Targets,
+    probability: float,
+    parents: int,
+    headroom: int = 0,
+    keep_fitting: bool = False,
 ) -> Kernel:
     """Subtree crossover of two parents, or mutation of one."""
     tables = context.grammar.tables
     fields = tables.pointer, context.limits.struct, targets.struct, probability, parents, headroom
-    settings = ffi.new("dv_grafting *", fields)
+    settings = ffi.new("dv_grafting *", (*fields, keep_fitting))
     return Kernel(ffi.addressof(lib, "dv_vary_subtrees"), settings, tables, targets)

@@ -50,12 +50,17 @@ class SubtreeCrossover(_Selective):
     pairs: ClassVar[bool] = True
 
     probability: float = settings.probability(0.9, "Of crossing each pair.")
+    keep_fitting: bool = settings.flag(
+        False, "Where only one child passes a limit, keep the other."
+    )
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Derivations:
         return context.cached(self.kernel).vary(context.derivations(genomes), rng)
 
     def kernel(self, context: Context) -> Kernel:
-        return binding.grafting(context, self._targets(context), self.probability, 2)
+        return binding.grafting(
+            context, self._targets(context), self.probability, 2, keep_fitting=self.keep_fitting
+        )
 
 
 @attrs.frozen(kw_only=True)
