@@ -1,6 +1,9 @@
 """The `derivo` command. Plugins add their own commands through the hook `derivo_commands`."""
 
+import errno
 import gc
+import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +11,7 @@ import click
 from derivo.entries import Entry, registry
 from derivo.errors import DerivoError, suggest
 from derivo.lazy import lazy_names
+from derivo.signals import sigterm_as_interrupt
 
 if TYPE_CHECKING:
     from derivo.cli.executing import execute, execution_options
@@ -36,6 +40,7 @@ __all__ = [
 ]
 
 INTERRUPTED = 130
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Mistake(click.ClickException):
@@ -66,7 +71,15 @@ class _Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         gc.disable()  # until the command is loaded: its imports make objects, but no garbage
         try:
-            return super().__call__(*args, **kwargs)
+            with sigterm_as_interrupt():
+                return super().__call__(*args, **kwargs)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # Python would try to flush the rest as it exits, and fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            Mistake(f"Cannot write {error.filename or 'the output'}: {error.strerror}.").show()
+            sys.exit(Mistake.exit_code)
         finally:
             _resume_collecting()
 

@@ -21,10 +21,11 @@ from derivo.experiments import histories
 from derivo.experiments.checkpoints import Checkpoint
 from derivo.experiments.outcomes import Outcome, RunFailure
 from derivo.experiments.store import Store
+from derivo.files import DRAFT_SUFFIX, write_atomically
 
 FORMAT = 1
 MANIFEST, RUNS, HISTORY, FAILURES = "experiment.json", "runs.jsonl", "history.csv", "failures.jsonl"
-_LOCK, _DRAFT = ".lock", ".draft"
+_LOCK = ".lock"
 _Record = TypeVar("_Record")
 
 
@@ -56,9 +57,12 @@ def require_vacant(path: Path) -> None:
             f"{path} already holds an experiment, and is never overwritten. Choose another "
             f"folder, or go on with it: derivo resume {path}"
         )
-    leftovers = (_LOCK, _DRAFT)
-    if path.exists() and (path.is_file() or any(p.name not in leftovers for p in path.iterdir())):
+    if path.exists() and (path.is_file() or not all(map(_is_leftover, path.iterdir()))):
         raise DataError(f"{path} exists, and is never overwritten. Choose a new or empty folder.")
+
+
+def _is_leftover(file: Path) -> bool:
+    return file.name.startswith(".") and file.name.endswith((_LOCK, DRAFT_SUFFIX))
 
 
 @contextmanager
@@ -140,20 +144,19 @@ class Folder(Store):
         for name, content in additions.items():
             with (self.path / name).open("ab") as file:
                 file.truncate(self._sizes[name])
-                _write_through(file, content)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
         self._sizes = {
             name: size + len(additions.get(name, b"")) for name, size in self._sizes.items()
         }
 
     def _replace(self, target: Path, content: bytes) -> None:
-        draft = self.path / _DRAFT
         target.parent.mkdir(exist_ok=True)
         try:
-            with draft.open("wb") as file:
-                _write_through(file, content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+            write_atomically(target, content)
+        except DataError as error:
+            raise error.__cause__ or error from None  # for `_writing`, which knows the cure
 
     def _history_size(self) -> int:
         """The bytes of history.csv that belong to finished runs."""
@@ -208,12 +211,6 @@ class Folder(Store):
         with _writing(self.path):
             for path in self.path.glob("checkpoints/*.npz"):
                 path.unlink()
-
-
-def _write_through(file: IO[bytes], content: bytes) -> None:
-    file.write(content)
-    file.flush()
-    os.fsync(file.fileno())
 
 
 def _lines(records: Iterator[dict[str, Any]]) -> bytes:

@@ -22,6 +22,7 @@ from derivo.experiments.resuming import continued
 from derivo.experiments.store import Store
 from derivo.registry.components import Spec, resolve
 from derivo.registry.defaults import DEFAULTS
+from derivo.signals import sigterm_as_interrupt
 
 if TYPE_CHECKING:
     from derivo.experiments.definition import Experiment
@@ -58,6 +59,7 @@ class Options:
         return attrs.evolve(options, executor=resolve("executor", options.executor))
 
 
+@sigterm_as_interrupt()
 def carry_out(
     experiment: "Experiment", out: Path | None, resume: bool, options: Options
 ) -> Results:
@@ -79,7 +81,7 @@ def carry_out(
             raise ExperimentInterrupted(results) from None
     results = Results(record, store, experiment.setups)
     if results.failures:
-        warnings.warn(results.failure_note(), RunsFailed, stacklevel=3)
+        warnings.warn(results.failure_note(), RunsFailed, stacklevel=4)
     return results
 
 
