@@ -40,7 +40,9 @@ def test_sensible_mixes_grow_and_full_over_the_heights():
 
 @pytest.mark.parametrize("name", ["grow", "full", "ramped-half-and-half"])
 def test_unique_trees_rise_above_a_height_that_has_too_few(name):
-    trees = first(QUARTIC, {"name": name, "max_height": 2}, 100, max_height=20)
+    trees = first(
+        QUARTIC, {"name": name, "max_height": 2, "raise_height": True}, 100, max_height=20
+    )
     assert len(set(trees.phenotypes())) == 100
     assert trees.heights.max() > 3
 
@@ -50,7 +52,34 @@ def test_uniqueness_ends_on_a_finite_language():
 
 
 def test_uniqueness_keeps_to_the_runs_height():
-    assert first(QUARTIC, {"name": "grow", "max_height": 2}, 500, max_height=3).heights.max() == 3
+    initialiser = {"name": "grow", "max_height": 2, "raise_height": True}
+    assert first(QUARTIC, initialiser, 500, max_height=3).heights.max() == 3
+
+
+@pytest.mark.parametrize("name", ["grow", "full", "ramped-half-and-half", "pi-grow", "logic-grow"])
+def test_a_given_height_is_not_passed(name):
+    method = "logenpro" if name == "logic-grow" else "cfg-gp"
+    assert first(QUARTIC, {"name": name, "max_height": 3}, 200, method=method).heights.max() == 3
+
+
+@pytest.mark.parametrize("name", ["ramped-half-and-half", "sensible", "pi-grow"])
+@pytest.mark.parametrize(
+    ("grammar", "low", "high", "heights"),
+    [
+        ("<r> ::= <r> and <b> | <b>\n<b> ::= v<0..9>", 8, 8, {8}),
+        ("<r> ::= <r>a | b <weight=1000>", 30, 32, {30, 31, 32}),
+        ("<r> ::= (<s>) | x\n<s> ::= <r><r>", 4, 7, {5, 7}),
+        ("<r> ::= x | <s>\n<s> ::= y | <t>\n<t> ::= <1..5> | z", 3, 6, {3}),
+    ],
+)
+def test_a_given_least_height_is_reached(name, grammar, low, high, heights):
+    trees = first(grammar, {"name": name, "min_height": low, "max_height": high}, 100)
+    assert set(trees.heights.tolist()) == heights
+
+
+def test_a_least_height_that_no_tree_has_is_refused():
+    with pytest.raises(derivo.SettingError, match="within 4 has height 3"):
+        first("<r> ::= (<s>) | x\n<s> ::= <r><r>", {"min_height": 4, "max_height": 4}, 10)
 
 
 def test_equal_least_and_greatest_heights():

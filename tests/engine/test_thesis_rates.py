@@ -13,7 +13,7 @@ COMMON = {
 }
 CFG_GP = {
     "method": "cfg-gp",
-    "initialiser": {"name": "grow", "max_height": 5},
+    "initialiser": {"name": "grow", "max_height": 5, "raise_height": True},
     "operators": [
         {"name": "subtree-crossover", "probability": 0.9},
         {"name": "subtree-mutation", "probability": 0.1},

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import derivo
 from derivo import Context, Grammar, Limits
 from derivo_plugins.cfggp.representation import CfgGp
-from derivo_plugins.standard.initialisation import Full, PiGrow, Ptc2
+from derivo_plugins.standard.initialisation import Full, PiGrow, Ptc2, RampedHalfAndHalf
 from oracles import QUARTIC, follows, grammars, trees_of
 
 PAIRS = "<t> ::= (<t><t>) | x"
@@ -29,6 +29,26 @@ def test_trees_are_derivations_within_the_limits(grammar, spare, initialiser):
     assert trees.heights.tolist() == [tree.height() for tree in found]
     assert trees.bushiness.tolist() == [tree.bushiness() for tree in found]
     assert 0 < trees.heights.min() <= trees.heights.max() <= height
+
+
+@given(grammars(), st.integers(0, 2), st.integers(0, 2))
+def test_a_least_height_is_kept_unless_no_tree_has_it(grammar, above, span):
+    low, high = grammar.min_height + above, grammar.min_height + above + span
+    heights = {name: set() for name in grammar.rules}
+    for _ in range(high):
+        for name, rule in grammar.rules.items():
+            for production in rule.productions:
+                below = [heights[each.name] for each in production.nonterminals()] or [{0}]
+                if all(below):
+                    least = max(map(min, below))
+                    heights[name] |= {each + 1 for each in set().union(*below) if each >= least}
+    possible = heights[grammar.start] & set(range(low, high + 1))
+    initialiser = RampedHalfAndHalf(min_height=low, max_height=high)
+    if possible:
+        assert {tree.height() for tree in trees_of(made(initialiser, grammar, 12))} <= possible
+    else:
+        with pytest.raises(derivo.SettingError, match="tallest tree"):
+            made(initialiser, grammar, 12)
 
 
 def test_pi_grow_reaches_each_height_without_filling_it():

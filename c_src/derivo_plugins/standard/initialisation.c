@@ -1,7 +1,26 @@
-#include "derivo_plugins/standard/any_order.h"
-#include "derivo_plugins/standard/kernels.h"
+#include "derivo_plugins/standard/tall.h"
 
 enum { OVERSIZED_TRIES = 50 };
+
+void dv_find_tallest(dv_tallest *tallest, uint16_t *whole, const dv_grammar *grammar,
+                     uint32_t least, uint32_t highest) {
+    for (uint32_t left = 1; left <= highest; left++) {
+        /* Backwards, as a range is no lower than its production, and ranges come last. */
+        for (int64_t number = tallest->rules; number--;) {
+            const dv_rule *rule = &grammar->rules[number];
+            const dv_offer *offers = grammar->offers + rule->all.start;
+            uint32_t most = rule->first >= grammar->listed;
+            for (uint32_t at = 0; at < rule->all.count && offers[at].min_height <= left; at++) {
+                const dv_production *production = dv_production_at(grammar, offers[at].production);
+                uint32_t height = dv_tallest_under(grammar, tallest, production, left);
+                most = height > most ? height : most;
+            }
+            tallest->heights[left * tallest->rules + number] = (uint16_t)most;
+        }
+        if (left >= least)
+            whole[left] = (uint16_t)dv_tallest_under(grammar, tallest, &grammar->root, left);
+    }
+}
 
 /* Adds the row to the set, and says whether it was new. */
 static bool remember(dv_nursery *nursery, dv_row row) {
@@ -29,6 +48,9 @@ static dv_status grow_tree(dv_rows *out, dv_draft *draft, dv_nursery *nursery, d
     uint32_t duplicates = 0, oversized = 0, highest = nursery->highest;
     for (;;) {
         dv_shape shape = follow_recipe(draft, nursery, *recipe, random);
+        if (shape.height && shape.height < nursery->min_height)
+            shape = dv_grow_tall(draft, &nursery->tallest, nursery->min_height, recipe->extent,
+                                 recipe->growth == DV_FULL, random);
         if (!shape.height) {
             if (++oversized < OVERSIZED_TRIES)
                 continue;

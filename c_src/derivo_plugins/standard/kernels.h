@@ -10,6 +10,17 @@ typedef struct {
     dv_growth growth;
 } dv_recipe;
 
+/* For each height left, from 0, and each rule: the height of its tallest tree that fits. */
+typedef struct {
+    uint16_t *heights;
+    int64_t rules;
+} dv_tallest;
+
+/* Fills the table up to `highest`, and likewise `whole` for the start symbol. Both come zeroed.
+ * `least` is the height of the grammar's lowest tree. */
+void dv_find_tallest(dv_tallest *tallest, uint16_t *whole, const dv_grammar *grammar,
+                     uint32_t least, uint32_t highest);
+
 typedef struct {
     dv_recipe *recipes; /* used in turn */
     int64_t recipe_count;
@@ -19,6 +30,8 @@ typedef struct {
     uint64_t *seen;            /* an open-addressed set of hashes, or NULL to allow duplicates */
     int64_t seen_slots;        /* a power of two, above the number of trees */
     const uint32_t *min_nodes; /* for PTC2, the size of each rule's smallest tree */
+    uint32_t min_height;       /* that every tree must reach, or 0 */
+    dv_tallest tallest;        /* needed only with that */
 } dv_nursery;
 
 /* Grows trees until `out` has `count` rows or has gained `budget` values. */

@@ -31,6 +31,7 @@ class LogicGrow:
     )
     ramped: bool = settings.flag(False, "Grow and full in equal parts, at each height up to it.")
     unique: bool = settings.flag(True, "Redraw duplicates higher, until the language runs out.")
+    raise_height: bool = settings.flag(False, "Let trees be redrawn past a given max_height.")
 
     def check(self, context: Context) -> None:
         context.grammar.require_height(self.max_height)
@@ -53,8 +54,9 @@ class LogicGrow:
         if count > _TREES_PER_CALL:
             _require_room(count, recipes[:count], context)
         nursery = _Nursery(grammar, context, rng, self.max_height or lowest, self.unique)
+        ceiling = limit if self.raise_height else self.max_height or limit
         for place, (height, full) in enumerate(recipes[:count]):
-            nursery.add(len(range(place, count, len(recipes))), height, full)
+            nursery.add(len(range(place, count, len(recipes))), height, ceiling, full)
         return nursery.trees.finish()  # type: ignore[no-any-return]
 
 
@@ -83,8 +85,8 @@ class _Nursery:
         self._lowest, self._seen = lowest, set[bytes]() if unique else None
         self._recent_nodes = _NODES_PER_CALL / (2 * _FEWEST_TREES)
 
-    def add(self, count: int, height: int, full: bool) -> None:
-        highest = min(height + _MOST_RAISES, self._limits.height or MAX_HEIGHT)
+    def add(self, count: int, height: int, ceiling: int, full: bool) -> None:
+        highest = min(height + _MOST_RAISES, ceiling)
         unique, failures = self._seen is not None, 0
         while count:
             grammar, trees = self._grammar, self._grow(count, height, full)

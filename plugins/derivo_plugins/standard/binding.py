@@ -29,6 +29,19 @@ _INDEXED_KINDS, _INDEXED_PICKS_PER_CASE = 512, 10  # from here, sorting each cas
 GROW, FULL, PI_GROW, PTC2 = map(int, (lib.DV_GROW, lib.DV_FULL, lib.DV_PI_GROW, lib.DV_PTC2))
 
 
+class Tallest:
+    """How high a grammar's trees can be."""
+
+    def __init__(self, context: Context, highest: int) -> None:
+        tables, least = context.grammar.tables, context.grammar.min_height
+        self._table = ffi.new("uint16_t[]", (highest + 1) * len(tables.counts))
+        self.pointer = ffi.new("dv_tallest *", (self._table, len(tables.counts)))
+        whole = ffi.new("uint16_t[]", highest + 1)
+        lib.dv_find_tallest(self.pointer, whole, tables.pointer, least, highest)
+        self.within: list[int] = list(whole)
+        """For each height, that of the tallest tree which is no higher."""
+
+
 def grow_trees(
     count: int,
     recipes: Sequence[tuple[int, int]],
@@ -36,6 +49,7 @@ def grow_trees(
     patience: int | None,
     context: Context,
     rng: Rng,
+    min_height: int | None = None,
 ) -> Derivations:
     """Trees from each (extent, growth) in turn. A recipe's extent may move within `extents`."""
     heights = [min(extent, extents.start) for extent, growth in recipes if growth != PTC2]
@@ -49,6 +63,9 @@ def grow_trees(
         "dv_nursery *",
         (table, len(table), extents.start, extents[-1], patience or 0, seen, slots, min_nodes),
     )
+    if min_height is not None:
+        tallest = context.cached(Tallest, extents[-1])
+        nursery.min_height, nursery.tallest = min_height, tallest.pointer[0]
     out, grammar = Derivations.blank_for(context.grammar), context.grammar.tables.pointer
     while len(out) < count:
         limits, seed = context.limits.struct, seed_from(rng)

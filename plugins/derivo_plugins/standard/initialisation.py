@@ -1,5 +1,6 @@
 """Tree initialisation. Any representation can encode the derivations that it makes."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import attrs
@@ -32,6 +33,9 @@ class _Trees:
     patience: int = settings.integer(
         PATIENCE, "Duplicates in a row after which the height is raised for good.", low=1, high=1000
     )
+    raise_height: bool = settings.flag(
+        False, "Let duplicates raise the height past a max_height that is given (Nohejl 2011)."
+    )
 
     def check(self, context: Context) -> None:
         context.grammar.require_height(self.max_height)
@@ -47,13 +51,21 @@ class _Trees:
         return self.max_height or min(roomy, context.limits.height or roomy)
 
     def _grow(
-        self, recipes: list[tuple[int, int]], count: int, context: Context, rng: Rng
+        self,
+        recipes: list[tuple[int, int]],
+        count: int,
+        context: Context,
+        rng: Rng,
+        min_height: int | None = None,
     ) -> Derivations:
-        height = self._height(context)
-        lowest = self.max_height or context.grammar.min_height
-        heights = range(lowest, (context.limits.height or height + DUPLICATE_HEADROOM) + 1)
+        highest = self._height(context)
+        if self.max_height is None or self.raise_height:
+            highest = context.limits.height or highest + DUPLICATE_HEADROOM
+        if min_height is not None:
+            highest = min(highest, MAX_HEIGHT)
+        heights = range(self.max_height or min_height or context.grammar.min_height, highest + 1)
         patience = self.patience if self.unique else None
-        return binding.grow_trees(count, recipes, heights, patience, context, rng)
+        return binding.grow_trees(count, recipes, heights, patience, context, rng, min_height)
 
 
 @attrs.frozen(kw_only=True)
@@ -79,7 +91,7 @@ class RampedHalfAndHalf(_Trees):
     growths: ClassVar[tuple[int, ...]] = (GROW, FULL)
 
     min_height: int | None = settings.integer(
-        None, "Default: that of the grammar's lowest tree.", low=1, high=MAX_HEIGHT
+        None, "No tree is lower. Default: the grammar's lowest.", low=1, high=MAX_HEIGHT
     )
 
     def check(self, context: Context) -> None:
@@ -89,11 +101,23 @@ class RampedHalfAndHalf(_Trees):
             raise SettingError(
                 f"min_height is {self.min_height}, above its max_height of {self._height(context)}."
             )
+        self._ramp(context)
+
+    def _ramp(self, context: Context) -> Sequence[int]:
+        highest = self._height(context)
+        if self.min_height is None:
+            return range(context.grammar.min_height, highest + 1)
+        tallest = context.cached(binding.Tallest, highest).within
+        if tallest[-1] < self.min_height:
+            raise SettingError(
+                f"min_height is {self.min_height}, but the tallest tree of "
+                f"{context.grammar.source} within {highest} has height {tallest[-1]}."
+            )
+        return [height for height, reached in enumerate(tallest) if reached >= self.min_height]
 
     def create(self, count: int, context: Context, rng: Rng) -> Derivations:
-        heights = range(self.min_height or context.grammar.min_height, self._height(context) + 1)
-        recipes = [(height, growth) for height in heights for growth in self.growths]
-        return self._grow(recipes, count, context, rng)
+        recipes = [(height, growth) for height in self._ramp(context) for growth in self.growths]
+        return self._grow(recipes, count, context, rng, self.min_height)
 
 
 @attrs.frozen(kw_only=True)
