@@ -108,6 +108,22 @@ def test_the_saved_grammar_helps_a_later_run_and_overwrites_nothing(tmp_path):
     assert np.mean(list(map(wrong, learnt.sample(500, seed=0)))) < 1  # 3.6 before
 
 
+def test_a_run_that_starts_again_takes_up_its_own_unfinished_file(tmp_path):
+    def run(**settings):
+        method = {"name": "bias-learning", "save": tmp_path}
+        setup = derivo.Setup.of("santa-fe", method=method, population=20, generations=5, **settings)
+        return derivo.Run(setup, 1)
+
+    run().step()
+    other, again = run(elite=3), run(threads=1)
+    other.finish()
+    again.finish()
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "seed-1-run-0.bnf": again.context.grammar.to_text(),
+        "seed-1-run-0-2.bnf": other.context.grammar.to_text(),
+    }
+
+
 def test_a_restored_run_goes_on_alike():
     setup = derivo.Setup.of("santa-fe", method="bias-learning", population=40, generations=9)
     whole = derivo.Run(setup, 3)

@@ -1,6 +1,16 @@
 """Bias learning: a grammar that learns from the best individuals (Whigham 1995)."""
 
+from typing import TYPE_CHECKING
+
 from derivo import Offers, hookimpl
+from derivo.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from derivo_plugins.bias.saving import save_grammar, save_setting
+else:
+    __getattr__ = lazy_names(__name__, {"saving": ("save_grammar", "save_setting")})
+
+__all__ = ["save_grammar", "save_setting"]
 
 
 @hookimpl

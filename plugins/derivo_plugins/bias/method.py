@@ -1,34 +1,22 @@
 """The method, and its two parts, which also suit other representations."""
 
-import itertools
-import os
 from pathlib import Path
 from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from derivo import DERIVATION, DataError, Grammar, Rows, Run, RunContext, settings
+from derivo import DERIVATION, Grammar, Rows, Run, RunContext, settings
 from derivo.native import Rng
 from derivo_plugins.bias import learning
-
-_SAVED_TO = "learn-bias.file"
-
-
-def _save_setting() -> Any:
-    def convert(value: Any) -> Path:
-        if not isinstance(value, str | os.PathLike) or Path(value).is_file():
-            raise ValueError("the path of a folder.")
-        return Path(value)
-
-    return settings.field(None, "A folder in which each run keeps its learnt grammar.", convert)
+from derivo_plugins.bias.saving import save_grammar, save_setting
 
 
 @attrs.frozen(kw_only=True)
 class BiasLearning:
     """CFG-GP whose grammar gains productions and weights from the best trees (Whigham 1995)."""
 
-    save: Path | None = _save_setting()
+    save: Path | None = save_setting()
 
     def preset(self) -> dict[str, Any]:
         return {
@@ -52,7 +40,7 @@ class LearnBias:
     genome: ClassVar[str] = DERIVATION
     changes_grammar: ClassVar[bool] = True
 
-    save: Path | None = _save_setting()
+    save: Path | None = save_setting()
 
     def observe(self, run: Run) -> None:
         assert run.population is not None
@@ -64,12 +52,11 @@ class LearnBias:
             if len(grammar.rules[name].productions) > 1 or _still_fit(run, learnt):
                 run.change_grammar(learnt)
         if self.save is not None:
-            try:
-                _save(run, self.save)
-            except OSError as error:
-                raise DataError(
-                    f"Cannot save the learnt grammar in {self.save}: {error.strerror}."
-                ) from None
+            save_grammar(run, self.save)
+
+    def conclude(self, run: Run) -> None:
+        if self.save is not None:
+            save_grammar(run, self.save, finished=True)
 
 
 def _still_fit(run: Run, learnt: Grammar) -> bool:
@@ -78,29 +65,6 @@ def _still_fit(run: Run, learnt: Grammar) -> bool:
     trees = run.population.derivations
     trees = trees.take(np.flatnonzero(trees.valid))
     return bool(trees.under(learnt, run.context.limits).valid.all())
-
-
-def _save(run: Run, folder: Path) -> None:
-    """Written whole after every generation, so that however a run ends, it leaves its grammar."""
-    state = run.context.state
-    folder.mkdir(parents=True, exist_ok=True)
-    if _SAVED_TO not in state:
-        state[_SAVED_TO] = _claim(folder, f"seed-{run.seed}-run-{run.number}")
-    draft = folder / f".{state[_SAVED_TO]}.draft"
-    draft.write_text(run.context.grammar.to_text(), encoding="utf-8")
-    draft.replace(folder / state[_SAVED_TO])
-
-
-def _claim(folder: Path, stem: str) -> str:
-    """The name of a new file. Another run's is never written over."""
-    for number in itertools.count(1):
-        name = f"{stem}.bnf" if number == 1 else f"{stem}-{number}.bnf"
-        try:
-            (folder / name).touch(exist_ok=False)
-            break
-        except FileExistsError:
-            continue
-    return name
 
 
 @attrs.frozen
