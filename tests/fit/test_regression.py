@@ -161,3 +161,43 @@ def test_other_tools_grammars_run_unchanged(shared, rng, dialect, name):
     assert texts
     # The sine of a huge number turns on its last bit.
     assert np.isclose(scores, expected, 1e-9).mean() > 0.95
+
+
+def test_the_test_rows_get_the_numbers_that_were_fitted_on_the_training_rows(table):
+    other = table | {"y": 7 - table["y"]}
+    problem = Regression(data=table, test=other, scaling="linear", tune_constants=True)
+    result = derivo.evolve(problem, **SMALL)
+    errors = eval(result.details["formula"], NAMES | other) - other["y"]
+    assert result.best.test_fitness == pytest.approx(np.mean(errors**2), rel=1e-6)
+
+
+def test_each_run_holds_back_a_share_of_its_own():
+    problem = Regression(data={"a": np.zeros(8), "y": 2.0 ** np.arange(8)}, test=0.25, metric="sae")
+    runs = [derivo.evolve(problem, grammar="<e> ::= a", seed=s, generations=1) for s in (1, 1, 2)]
+    for best in (each.best for each in runs):
+        assert best.fitness + best.test_fitness == 255
+        assert int(best.test_fitness).bit_count() == 2
+    assert runs[0].best.fitness == runs[1].best.fitness != runs[2].best.fitness
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_f1_and_balanced_accuracy_are_those_of_scikit_learn(rng, classes):
+    metrics = pytest.importorskip("sklearn.metrics")
+    y, chosen = rng.integers(classes, size=(2, 90)) * (rng.random((2, 90)) < 0.7)
+    expected = {
+        "f1": metrics.f1_score(y, chosen, average="binary" if classes == 2 else "macro"),
+        "balanced-accuracy": metrics.balanced_accuracy_score(y, chosen),
+    }
+    for metric, score in expected.items():
+        found = objective(Regression(data={"a": chosen - 0.2, "y": y}, metric=metric), "a")
+        assert found.maximise
+        scores = found.evaluate(Phenotypes(["a", "a/0"]), 0)
+        assert scores == pytest.approx([score, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    "across", [lambda a: np.cumsum(a), lambda a: np.roll(a, 1), lambda a: a / a.max()]
+)
+def test_a_primitive_that_looks_across_rows_is_refused(table, across):
+    with pytest.raises(SettingError, match="'f' gives a row another value"):
+        objective(Regression(data=table, primitives={"f": across}), "f(a)")

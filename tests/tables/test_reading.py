@@ -1,4 +1,5 @@
 import datetime
+import gzip
 
 import numpy as np
 import openpyxl
@@ -40,6 +41,9 @@ SPELLINGS = {
     "Excel's separator line": "sep=;\n" + (HEADER + ROWS).replace(",", ";"),
     "trailing separators": (HEADER + ROWS).replace("\n", ",\n"),
     "row numbers": "," + HEADER + "0,1.5,4\n1,-20.25,0.1\n2,3,6e-7\n",
+    "R's write.table": '"body mass" "größe"\n"1" 1.5 4\n"4" -20.25 0.1\n"7" 3 6e-7\n',
+    "R's write.table, unquoted": "body mass\tgröße\n1\t1.5\t4\n2\t-20.25\t0.1\n3\t3\t6e-7\n",
+    "R's write.csv": '"","body mass","größe"\n"tit",1.5,4\n"owl",-20.25,0.1\n"jay",3,6e-7\n',
     "decomposed accents": (HEADER + ROWS).replace("ö", "o\N{COMBINING DIAERESIS}"),
     "typographic minus": HEADER + ROWS.replace("-2", "\N{MINUS SIGN}2"),
 }
@@ -165,14 +169,46 @@ def test_two_sheets_of_data_are_ambiguous(workbook):
     assert numbers(path, expected=["c"]) == {"a": [3], "c": [4]}
 
 
+def test_a_sheet_is_named_and_a_hidden_one_is_passed_over(workbook, saved):
+    path = workbook(may=[["a", "b"], [1, 2]], june=[["a", "b"], [3, 4]])
+    assert numbers(path, sheet="June") == {"a": [3], "b": [4]}
+    book = openpyxl.load_workbook(path)
+    book["june"].sheet_state = "hidden"
+    book.save(path)
+    assert numbers(path) == {"a": [1], "b": [2]}
+    assert numbers(path, sheet="june") == {"a": [3], "b": [4]}
+    with pytest.raises(DataError, match=r"no sheet 'jane'.*'june'"):
+        read_table(path, sheet="jane")
+    with pytest.raises(DataError, match="no workbook"):
+        read_table(saved(HEADER + ROWS), sheet="may")
+
+
+@pytest.mark.parametrize("ending", ["csv.gz", "csv.bz2", "csv.xz", "zip", "parquet"])
+def test_packed_files_give_the_clean_table(tmp_path, ending):
+    path, frame = tmp_path / f"t.{ending}", pd.DataFrame(CLEAN)
+    (frame.to_parquet if ending == "parquet" else frame.to_csv)(path, index=False)
+    assert numbers(path) == CLEAN
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(DataError, match="Cannot read"):
+        read_table(path)
+
+
+def test_codes_keep_their_spelling_however_long_the_file(saved):
+    frame = read_table(saved("a;b\n1.10;1,5\n1.1;2\n1.2;3\n"), as_text=["A"])
+    assert (frame["a"].tolist(), frame["b"].tolist()) == (["1.10", "1.1", "1.2"], [1.5, 2, 3])
+    long = read_table(saved("a,b\n" + "01,2\n" * 270_000 + "x,2\n"))
+    assert set(long["a"]) == {"01", "x"}
+
+
 def test_files_that_cannot_be_read(saved, workbook, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_WORKBOOK_BYTES", 100)
+    monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 100)
     monkeypatch.setattr(reading, "MAX_COLUMNS", 2)
     for path, message in [
         (saved("a,b\n1,2\n", "text.xlsx"), "not an Excel workbook"),
         (saved("", "old.xls"), "save it as .xlsx"),
         (tmp_path / "absent.csv", "No such file"),
         (workbook(data=[["a", "b"], [1, 2]]), "unpacks to over"),
+        (saved(gzip.compress(b"a,b\n" * 99), "t.gz"), "unpacks to over"),
         (saved("a,b,c\n1,2,3\n"), "more than the limit"),
     ]:
         with pytest.raises(DataError, match=message):

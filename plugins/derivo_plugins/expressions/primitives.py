@@ -14,6 +14,7 @@ from derivo.native import Pointer
 from derivo_plugins.expressions._kernels import ffi
 
 MAX_ARITY = 8
+_PROBED_ROWS = 1024
 
 
 @attrs.frozen
@@ -48,6 +49,24 @@ class Primitive:
             )
         return values.astype(operands[0].dtype, copy=False)
 
+    def check_row_wise(self) -> None:
+        """The machine calls it on blocks of rows, so it must not look across rows."""
+        rng = np.random.default_rng(0)
+        order, shape = rng.permutation(_PROBED_ROWS), (self.arity, _PROBED_ROWS)
+        signed = rng.normal(size=shape) * 10.0 ** rng.integers(-2, 4, shape)
+        for operands in (signed, rng.uniform(0.1, 0.9, shape), 1.0 * rng.integers(0, 3, shape)):
+            try:
+                whole = self(*operands.copy())[order]
+                pieces = [self(*operands[:, rows]) for rows in np.split(order, [8, 400])]
+            except Exception:  # it need not take these values; on real ones, its error is shown
+                continue
+            if not np.allclose(whole, np.concatenate(pieces), rtol=1e-5, equal_nan=True):
+                raise SettingError(
+                    f"The primitive '{self.name}' gives a row another value when the other rows "
+                    "change, as a lag, a running total or a mean does. It may use only each row's "
+                    "own arguments. Compute such a column beforehand, and add it to the table."
+                )
+
 
 def _required(function: Callable[..., Any]) -> int:
     return sum(
@@ -60,6 +79,8 @@ class Callback:
     """A `dv_callback`. An exception cannot cross C, so it waits until the kernel returns."""
 
     def __init__(self, primitives: Sequence[Primitive], dtype: np.dtype[Any]) -> None:
+        for each in primitives:
+            each.check_row_wise()
         self.offers = {(index, each.arity) for index, each in enumerate(primitives)}
         self._errors: dict[int, BaseException] = {}
         errors = self._errors

@@ -23,17 +23,18 @@ from derivo_plugins.expressions import (
     per_sample,
 )
 from derivo_plugins.regression.binding import MAX_UNKNOWNS, Tuner
+from derivo_plugins.regression.classes import CLASS_SCORES, class_scores
 from derivo_plugins.regression.formulas import Formula
 from derivo_plugins.regression.naming import identifiers
 
 _LOSSES = {
     **dict.fromkeys(("mse", "rmse", "sse"), "squared"),
     **dict.fromkeys(("mae", "sae"), "absolute"),
-    "error-rate": "wrong-side",
+    **dict.fromkeys(("error-rate", *CLASS_SCORES), "wrong-side"),
     "log-loss": "log",
 }
 METRICS = tuple(_LOSSES)
-CLASS_METRICS = ("error-rate", "log-loss")
+CLASS_METRICS = ("error-rate", "log-loss", *CLASS_SCORES)
 
 Compile = Callable[[Phenotypes], Programs]
 
@@ -115,8 +116,10 @@ class Fitting:
         syntax: str | None,
         goal: float | None = None,
         tuner: Tuner | None = None,
+        test: "Fitting | None" = None,
     ) -> Objective:
-        language, loss = self.language(grammar, syntax), self.loss_for(metric)
+        """On the `test` rows, a formula keeps the numbers that were fitted on these."""
+        language, loss = self.language(grammar, syntax), self.loss_for(metric, test)
         compile_all = self.compiler(language, tuner)
         as_written = compile_all == language.compile
         sampled = per_sample(self._sample)
@@ -124,34 +127,42 @@ class Fitting:
         def evaluate(phenotypes: Phenotypes, seed: int, by_case: bool = False) -> Any:
             programs, wanted = compile_all(phenotypes), phenotypes.request.cases
             cases = self.cases if wanted is None else sampled(wanted)
-            fitness = cases.losses(programs, loss, *_averaging(metric, len(cases.target)))
+            fitness = _scores(cases, programs, metric, loss)
             errors = cases.errors(programs, loss) if by_case else None
             return answer(phenotypes, fitness, errors, lambda: cases.outputs(programs))
 
-        averaging = _averaging(metric, self.rows)
-        machine = self.cases.machine(language, loss, *averaging) if as_written else None
+        def tested(phenotypes: Phenotypes, seed: int) -> Floats:
+            return (test or self).scores(compile_all(phenotypes), metric, loss)
+
+        averaging, is_score = _averaging(metric, self.rows), metric in CLASS_SCORES
+        compiled = as_written and not is_score
+        machine = self.cases.machine(language, loss, *averaging) if compiled else None
         return Objective(
             Scorer(evaluate, language, machine),
             evaluate_cases=partial(evaluate, by_case=True),
             cases=self.rows,
             samples=as_written and not self.primitives,
             columns={"outputs": None},
+            maximise=is_score,
+            pass_fail=is_score,
+            test=tested if test else None,
             goal=goal,
             deterministic=True,
             threaded=True,
             details=None if as_written else partial(self._details, compile_all),
         )
 
-    def loss_for(self, metric: str) -> str:
+    def loss_for(self, metric: str, test: "Fitting | None" = None) -> str:
         """Under a metric of classes, the target must number them from 0."""
-        if metric not in CLASS_METRICS or self.cases.target.max() <= 1:
+        last_class = max(each.cases.target.max() for each in (self, test or self))
+        if metric not in CLASS_METRICS or last_class <= 1:
             return _LOSSES[metric]
         if metric == "log-loss":
             raise DataError("log-loss needs a target of two classes. `derivo fit` takes more.")
         return "wrong-class"
 
     def scores(self, programs: Programs, metric: str, loss: str) -> Floats:
-        return self.cases.losses(programs, loss, *_averaging(metric, self.rows))
+        return _scores(self.cases, programs, metric, loss)
 
     def _sample(self, rows: Indices) -> RealCases:
         target = self.cases.target[rows]
@@ -160,6 +171,12 @@ class Fitting:
     def _details(self, compile_all: Compile, phenotype: str) -> dict[str, str]:
         formula = Formula.of(compile_all(Phenotypes([phenotype])), 0, self.primitives)
         return {"formula": formula.text(self.spellings)}
+
+
+def _scores(cases: RealCases, programs: Programs, metric: str, loss: str) -> Floats:
+    if metric in CLASS_SCORES:
+        return class_scores(cases.outputs(programs), cases.target, metric, loss == "wrong-side")
+    return cases.losses(programs, loss, *_averaging(metric, len(cases.target)))
 
 
 def _averaging(metric: str, rows: int) -> tuple[int, bool]:

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -49,6 +50,9 @@ class Regression:
         None, "The table's file; in Python also a data frame or a dict.", path=True
     )
     target: str | None = settings.field(None, "The column to predict. Default: the last.", str)
+    test: Any = settings.anything(
+        None, "A table to test on, or the share of the rows that each run holds back.", path=True
+    )
     formula: str | None = settings.field(
         None, f"In place of data, such as x^2 + cos(x). The goal is then {FORMULA_GOAL}.", str
     )
@@ -60,7 +64,9 @@ class Regression:
     sampling: str = settings.choice(
         "grid", "Points are evenly spaced, ends included, or drawn in each run.", ("grid", "random")
     )
-    metric: str = settings.choice("mse", "The error to minimise.", METRICS)
+    metric: str = settings.choice(
+        "mse", "An error to minimise, or f1 or balanced-accuracy to maximise.", METRICS
+    )
     scaling: str = settings.choice(
         "none", "Fit an intercept, and a weight for the formula or for each of its terms.", SCALINGS
     )
@@ -83,21 +89,37 @@ class Regression:
             raise SettingError(f"The grid passes the limit of {MAX_POINTS:,} cases. Lower points.")
         if self.precision != "float64" and (self.tune_constants or self.scaling != "none"):
             raise SettingError("Scaling and tuning need the precision float64.")
+        if self._share is not None and not 0 < self._share < 1:
+            raise SettingError(f"test is {self.test}, but a share is between 0 and 1.", key="test")
+        if self.formula is not None and self.test is not None and self._share is None:
+            raise SettingError("With a formula, test must be a share of the points.", key="test")
         if not self.variables or len(set(self.variables)) < len(self.variables):
             raise SettingError("variables must be one or more distinct names.")
 
-    def _read(self) -> tuple[dict[str, Floats], Floats]:
+    @property
+    def _share(self) -> float | None:
+        return float(self.test) if isinstance(self.test, Real) else None
+
+    @cached_property
+    def _tables(self) -> list[tuple[dict[str, Floats], Floats]]:
+        """The inputs and target of the data, and of any table to test on."""
         from derivo_plugins import tables  # pandas takes longer to import than a small run takes
 
         frame = tables.load_table(self.data, [self.target] if self.target else [])
         target = tables.find_column(frame, self.target or frame.columns[-1])
-        if len(frame.columns) < 2:
+        if not (names := [name for name in frame.columns if name != target]):
             raise DataError(f"The table needs a column besides '{target}'.")
-        inputs = {name: tables.as_numbers(frame, name) for name in frame.columns if name != target}
-        if self.metric not in CLASS_METRICS:
-            return inputs, tables.as_numbers(frame, target)
-        _, numbers = np.unique(tables.as_labels(frame, target), return_inverse=True)
-        return inputs, numbers.astype(np.float64)
+        frames = [frame]
+        if self.test is not None and self._share is None:
+            frames.append(tables.load_table(self.test, [target]))
+        read = tables.as_labels if self.metric in CLASS_METRICS else tables.as_numbers
+        values = np.concatenate([read(each, tables.find_column(each, target)) for each in frames])
+        if self.metric in CLASS_METRICS:
+            values = np.unique(values, return_inverse=True)[1].astype(np.float64)
+        return [
+            ({name: tables.as_numbers(each, tables.find_column(each, name)) for name in names}, y)
+            for each, y in zip(frames, np.split(values, [len(frame)]), strict=False)
+        ]
 
     def _sample(self, formula: str, rng: Rng) -> tuple[dict[str, Floats], Floats]:
         count = len(self.variables)
@@ -117,9 +139,17 @@ class Regression:
             raise SettingError(f"The formula {formula} has no value at {place}. Change the range.")
         return inputs, target
 
-    def _load(self, rng: Rng) -> Fitting:
-        inputs, target = self._read() if self.formula is None else self._sample(self.formula, rng)
-        return Fitting(inputs, target, self.precision)
+    def _load(self, rng: Rng) -> list[Fitting]:
+        """The rows to train on, and any to test on."""
+        parts = self._tables if self.formula is None else [self._sample(self.formula, rng)]
+        if self._share is not None:
+            inputs, target = parts[0]
+            held = min(math.ceil(self._share * len(target)), len(target) - 1)
+            rows = np.split(rng.permutation(len(target)), [len(target) - held])
+            parts = [
+                ({n: x[at] for n, x in inputs.items()}, target[at]) for at in map(np.sort, rows)
+            ]
+        return [Fitting(*each, self.precision) for each in parts]
 
     def _with_primitives(self, fitting: Fitting) -> Fitting:
         """This may import the user's modules, which only a run may do."""
@@ -141,8 +171,12 @@ class Regression:
         )
 
     @cached_property
-    def _fitting(self) -> Fitting:
+    def _fittings(self) -> list[Fitting]:
         return self._load(np.random.default_rng(0))
+
+    @property
+    def _fitting(self) -> Fitting:
+        return self._fittings[0]
 
     def default_grammar(self) -> Grammar:
         text = TABLE_GRAMMAR.format(columns=" | ".join(self._fitting.spellings))
@@ -152,10 +186,11 @@ class Regression:
         return self._fitting.grammar_parameters
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
-        drawn = self.formula is not None and self.sampling == "random"
+        drawn = self._share or (self.formula is not None and self.sampling == "random")
         goal = None if self.formula is None else FORMULA_GOAL
-        fitting = self._with_primitives(self._load(rng) if drawn else self._fitting)
-        return fitting.objective(grammar, self.metric, self.syntax, goal, self._tuner(fitting))
+        fitting, *test = map(self._with_primitives, self._load(rng) if drawn else self._fittings)
+        tuner = self._tuner(fitting)
+        return fitting.objective(grammar, self.metric, self.syntax, goal, tuner, *test)
 
     def draw(self, phenotype: str, figure: "Figure") -> None:
         if not all(map(callable, (self.primitives or {}).values())):

@@ -36,7 +36,7 @@ def as_numbers(frame: pd.DataFrame, name: str) -> Floats:
     numbers = _numbers(frame, name)
     if not (finite := np.isfinite(numbers)).all():
         mark = " with a decimal comma" if frame.attrs.get("decimal") == "," else ""
-        raise _fault(frame, name, int(finite.argmin()), f"is not a finite number{mark}")
+        raise cell_fault(frame, name, int(finite.argmin()), f"is not a finite number{mark}")
     return numbers
 
 
@@ -68,7 +68,7 @@ def as_categories(
     codes = names.get_indexer(pd.Index(texts))[codes]
     if codes[row := int(codes.argmin())] < 0:
         advice = suggest(str(frame[name].iloc[row]), names)
-        raise DataError(f"{_fault(frame, name, row, 'is not a known category')} {advice}")
+        raise DataError(f"{cell_fault(frame, name, row, 'is not a known category')} {advice}")
     return pd.Categorical.from_codes(codes, names)
 
 
@@ -82,11 +82,17 @@ def as_labels(frame: pd.DataFrame, name: str) -> NDArray[Any]:
     return frame[name].astype(str).to_numpy(object)
 
 
-def _refuse_missing(frame: pd.DataFrame, name: str) -> None:
+def empty_cells(frame: pd.DataFrame, name: str) -> NDArray[np.bool_]:
+    """Where a cell is empty, or holds a mark such as n/a."""
+    if frame[name].dtype.kind in "biufmM":
+        return frame[name].isna().to_numpy()
     codes, cells = pd.factorize(frame[name])  # an empty cell has the code -1
-    marks = [str(cell).strip().lower() in _MISSING for cell in cells]
-    if (missing := np.array([*marks, True])[codes]).any():
-        raise _fault(frame, name, int(missing.argmax()), "marks a missing value")
+    return np.array([*(str(cell).strip().lower() in _MISSING for cell in cells), True])[codes]
+
+
+def _refuse_missing(frame: pd.DataFrame, name: str) -> None:
+    if (missing := empty_cells(frame, name)).any():
+        raise cell_fault(frame, name, int(missing.argmax()), "marks a missing value")
 
 
 def _numbers(frame: pd.DataFrame, name: str) -> Floats:
@@ -115,7 +121,7 @@ def _source(frame: pd.DataFrame) -> str:
     return str(frame.attrs.get("source", "The table"))
 
 
-def _fault(frame: pd.DataFrame, name: str, row: int, complaint: str) -> DataError:
+def cell_fault(frame: pd.DataFrame, name: str, row: int, complaint: str) -> DataError:
     cell = frame[name].iloc[row]
     found = "is empty" if pd.isna(cell) is True else f"holds '{cell}', which {complaint}"
     return DataError(f"{_source(frame)}, row {frame.index[row]}: the column '{name}' {found}.")

@@ -69,6 +69,19 @@ def find_header(rows: Sequence[Cells], expected: Collection[str]) -> tuple[int, 
     return wide[-1], named[wide[-1]]
 
 
+def with_row_names(lines: Sequence[str], rows: list[list[str]], separator: str) -> list[list[str]]:
+    """R's `write.table` leaves the column of row names out of the header. This puts it back."""
+    filled = [number for number, row in enumerate(rows) if any(row)]
+    if len(filled) < 2 or len(lines) != len(rows):
+        return rows
+    header, *body = filled
+    quoted = all(lines[number].startswith('"') for number in filled)
+    counted = separator != "," and all(rows[at][0] == str(n) for n, at in enumerate(body, 1))
+    if {len(rows[at]) for at in body} == {len(rows[header]) + 1} and (quoted or counted):
+        return [*rows[:header], ["", *rows[header]], *rows[header + 1 :]]
+    return rows
+
+
 def _is_title(rows: Sequence[Cells], number: int, following: int) -> bool:
     """Whether a row as wide as the table stands apart, above another that reads as a header."""
     below = [row for row in rows[following + 1 :] if any(row)]
