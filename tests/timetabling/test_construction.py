@@ -13,7 +13,7 @@ from derivo_plugins.timetabling import (
     construct,
     generate_instance,
 )
-from derivo_plugins.timetabling.binding import Kernels
+from derivo_plugins.timetabling.binding import CompiledInstance
 from derivo_plugins.timetabling.heuristics import grammar
 from timetabling.reference import Construction, check, enrolments, random_students
 
@@ -22,7 +22,7 @@ RANDOM = "while randomExam(allExams(t))~=0 do randomSlot(allSlots(t)) end"
 
 
 def built(instance, heuristic, seed):
-    builds = Kernels(instance).build(Phenotypes([heuristic]), 0, [seed])
+    builds = CompiledInstance(instance).build(Phenotypes([heuristic]), 0, [seed])
     return Timetable(instance, builds.slots).by_name(), builds
 
 
@@ -122,7 +122,7 @@ def test_only_the_first_of_three_builds_is_fixed():
     instance = generate_instance(30)
     first = objective_of(instance=instance, builds=1, alpha=0).evaluate(Phenotypes([RANDOM] * 2), 7)
     means = objective_of(instance=instance, alpha=0).evaluate(Phenotypes([RANDOM] * 2), 7)
-    fresh = Kernels(instance).build(Phenotypes([RANDOM]), 0, [22, 23, 25, 26]).penalties
+    fresh = CompiledInstance(instance).build(Phenotypes([RANDOM]), 0, [22, 23, 25, 26]).penalties
     assert first[0] == first[1]
     assert means.tolist() == ((first + fresh.reshape(2, 2).sum(axis=1)) / 3).tolist()
     assert means[0] != means[1]

@@ -14,7 +14,7 @@ from derivo_plugins.timetabling import (
     read_instance,
     solve,
 )
-from derivo_plugins.timetabling.binding import Kernels
+from derivo_plugins.timetabling.binding import CompiledInstance
 from derivo_plugins.timetabling.demo import generate_enrolments
 from derivo_plugins.timetabling.obstacles import find_clique, find_obstacle
 from timetabling.reference import check, enrolments, penalty_of, random_students, toronto_students
@@ -40,7 +40,7 @@ def test_annealing_keeps_every_rule_and_its_own_account(exams, slots, restricted
         instance = instance.with_seats(seats).with_rules(rules["pinned"], rules["barred"])
     start = solve(instance, steps=0, seed=1).slots
     for temperature in (1000, 10, 0.1):
-        outcome = Kernels(instance).anneal(start, temperature, 3000, 1)
+        outcome = CompiledInstance(instance).anneal(start, temperature, 3000, 1)
         last, best = (Timetable(instance, each).by_name() for each in (outcome.slots, outcome.best))
         assert check(students, last, slots, **rules) == outcome.penalty
         assert check(students, best, slots, **rules) == outcome.best_penalty <= outcome.penalty
@@ -53,7 +53,7 @@ def test_annealing_samples_the_boltzmann_distribution():
     instance, temperature = Instance.of(enrolments(students), 5), 12
     penalties = np.array([penalty for _, penalty in solutions(students, 5)])
     weights = np.exp(-penalties / temperature)
-    kernels, slots, seen = Kernels(instance), solve(instance, steps=0).slots, []
+    kernels, slots, seen = CompiledInstance(instance), solve(instance, steps=0).slots, []
     for seed in range(3000):
         slots, penalty, *_ = kernels.anneal(slots, temperature, 30, seed)
         seen.append(penalty)

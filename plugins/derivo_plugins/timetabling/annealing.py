@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from derivo.native import Rng
-from derivo_plugins.timetabling.binding import Annealed, Kernels
+from derivo_plugins.timetabling.binding import Annealed, CompiledInstance
 from derivo_plugins.timetabling.instance import Instance, Ints
 from derivo_plugins.timetabling.timetable import PROXIMITY
 
@@ -39,7 +39,7 @@ def steps_per_call(instance: Instance) -> tuple[float, float]:
 
 
 class Annealing:
-    def __init__(self, kernels: Kernels, start: Ints, copies: int, rng: Rng) -> None:
+    def __init__(self, kernels: CompiledInstance, start: Ints, copies: int, rng: Rng) -> None:
         self._kernels, self._rng, self.copies = kernels, rng, [start] * copies
         instance = kernels.instance
         gaps = np.arange(len(PROXIMITY))

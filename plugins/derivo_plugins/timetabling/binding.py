@@ -47,7 +47,7 @@ def _sets(members: tuple[Any, ...], count: int, words: int) -> NDArray[np.uint64
     return sets
 
 
-class Kernels:
+class CompiledInstance:
     """An instance as C reads it. Every method releases the GIL and may run on several threads."""
 
     def __init__(self, instance: Instance) -> None:

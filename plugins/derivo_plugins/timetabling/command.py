@@ -92,6 +92,9 @@ def solve(file: Path | None, slots: int | None, **options: Any) -> None:
         verdict = "this is the best so far" if solver.best.valid else "no solution was found yet"
         click.echo(f"Interrupted: {verdict}.", err=True)
         status = INTERRUPTED
+        if (out := options["out"]) and solver.best.valid and not _improves(solver.best, out):
+            options["out"] = out.with_suffix(f".interrupted{out.suffix}")
+            click.echo(f"{out} is left alone. This one is in {options['out']}.", err=True)
     _deliver(solver, options)
     raise SystemExit(status)
 
@@ -160,7 +163,10 @@ def _instance(file: Path | None, slots: int | None, options: dict[str, Any]) -> 
     from derivo_plugins.timetabling.problem import Timetabling
 
     given = {key: options[key] for key in ("seats", "rules", "student_column", "exam_column")}
-    return Timetabling(instance=file, slots=slots, **given).instances[0]
+    instance = Timetabling(instance=file, slots=slots, **given).instances[0]
+    if instance.columns:
+        click.echo(f"{file}: {instance.columns}.", err=True)
+    return instance
 
 
 def _solver(instance: "Instance", options: dict[str, Any], started: float) -> "Solver":
@@ -205,6 +211,16 @@ def _progress() -> Iterator[Callable[["Solver"], None]]:
     with Progress(console=console, transient=True) as bar:
         task = bar.add_task("Constructing", total=1)
         yield lambda solver: bar.update(task, description=state(solver), completed=solver.progress)
+
+
+def _improves(found: "Timetable", path: Path) -> bool:
+    from derivo_plugins.timetabling.timetable_files import read_timetable
+
+    try:
+        earlier = read_timetable(path, found.instance)
+    except DataError:
+        return not path.exists()
+    return earlier.valid and found.penalty < earlier.penalty
 
 
 def _deliver(solver: "Solver", options: dict[str, Any]) -> None:

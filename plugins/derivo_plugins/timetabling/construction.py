@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from derivo import Phenotypes, SettingError
 from derivo.native import Floats
-from derivo_plugins.timetabling.binding import Builds, Kernels
+from derivo_plugins.timetabling.binding import Builds, CompiledInstance
 from derivo_plugins.timetabling.heuristics import SATURATION
 from derivo_plugins.timetabling.instance import Instance
 from derivo_plugins.timetabling.timetable import Timetable
@@ -29,7 +29,9 @@ def construct(
     if builds < 1:
         raise SettingError(f"builds is {builds}, but must be at least 1.")
     seeds = seeds_from(seed, builds)
-    return Timetable(instance, Kernels(instance).build(Phenotypes([heuristic]), 0, seeds).slots)
+    return Timetable(
+        instance, CompiledInstance(instance).build(Phenotypes([heuristic]), 0, seeds).slots
+    )
 
 
 class Judge:
@@ -41,7 +43,7 @@ class Judge:
 
     def __init__(
         self,
-        kernels: Kernels,
+        kernels: CompiledInstance,
         alpha: float,
         builds: int,
         seed: int,

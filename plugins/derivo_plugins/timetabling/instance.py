@@ -37,6 +37,8 @@ class Instance:
     allowed: NDArray[np.bool_]
     """For each exam and slot, whether the one may take the other."""
     seats: Indices
+    columns: str = ""
+    """Where in their file the enrolments were found, in words."""
 
     @staticmethod
     def of(

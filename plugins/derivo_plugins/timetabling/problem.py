@@ -15,7 +15,7 @@ from derivo.engine import race
 from derivo.native import Floats, Rng
 from derivo_plugins.expressions import Language
 from derivo_plugins.timetabling import heuristics
-from derivo_plugins.timetabling.binding import Kernels
+from derivo_plugins.timetabling.binding import CompiledInstance
 from derivo_plugins.timetabling.construction import FRESH_BUILDS, Judge, construct, seeds_from
 from derivo_plugins.timetabling.demo import DEMO_SLOTS, generate_instance
 from derivo_plugins.timetabling.instance import Instance
@@ -111,8 +111,8 @@ class Timetabling:
         return instance if self.seats is None else instance.with_seats(self.seats)
 
     @cached_property
-    def _kernels(self) -> tuple[Kernels, ...]:
-        return tuple(map(Kernels, self.instances))
+    def _kernels(self) -> tuple[CompiledInstance, ...]:
+        return tuple(map(CompiledInstance, self.instances))
 
     def files(self) -> list[Path]:
         """Those that no setting names."""

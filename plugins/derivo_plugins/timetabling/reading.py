@@ -5,24 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from derivo import DataError
 from derivo_plugins.timetabling.instance import Instance
-
-if TYPE_CHECKING:
-    import pandas as pd
+from derivo_plugins.timetabling.sheets import Sheet
 
 MAX_BYTES = 100_000_000
-_NOUNS = {
-    "student": "student|candidate|pupil|learner|person|matric(ulation)?|registration|roll|sid",
-    "exam": "exam(ination)?|course|module|paper|subject|unit|class|crn",
-    "slot": "(time)?slot|period|session",
-    "rule": "rule|constraint",
-}
-_SUFFIXES = ("id|code|no|nr|num|number|ref|", "name|title")  # codes tell more apart than names
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 
@@ -38,13 +29,16 @@ def read_instance(
         raise DataError(f"{path} lists only the exams. Give the .stu file that goes with it.")
     if path.suffix.lower() == ".stu":
         return _read_toronto(path, slots)
-    students, exams = read_columns(path, {"student": student_column, "exam": exam_column})
-    for column in (students, exams):
-        require_filled(column, path)
+    from derivo_plugins.timetabling.enrolments import find_enrolments
+
+    named = [name for name in (student_column, exam_column) if name and "+" not in name]
+    table = Sheet(path, None, *named)
+    students, exams, columns = find_enrolments(table, student_column, exam_column)
     exam_numbers = exams.str.casefold().factorize(sort=True)[0]
     names = exams.groupby(exam_numbers).first()
     student_numbers = students.str.casefold().factorize()[0]
-    return Instance.numbered(student_numbers, exam_numbers, names.tolist(), slots, path.name)
+    instance = Instance.numbered(student_numbers, exam_numbers, names.tolist(), slots, path.name)
+    return attrs.evolve(instance, columns=columns)
 
 
 def read_text(path: Path) -> str:
@@ -82,11 +76,15 @@ def courses_beside(path: Path) -> Path | None:
 
 
 def _read_toronto(path: Path, slots: int) -> Instance:
+    lines = list(lines_of(path))
+    if lines and all(len(words) == 2 and not _NUMBER.fullmatch(words[0]) for _, words in lines):
+        instance = Instance.of([(words[0], words[1]) for _, words in lines], slots, path.name)
+        return attrs.evolve(instance, columns="a student and an exam from each line")
     courses = courses_beside(path)
     listed = _read_courses(courses) if courses else {}
     names = {number: name for number, (_, name, _) in listed.items()}
     loads, exams = [], []
-    for place, words in lines_of(path):
+    for place, words in lines:
         numbers = _numbers(place, words)
         for number, word in zip(numbers, words, strict=True):
             if courses and number not in listed:
@@ -119,46 +117,3 @@ def _read_courses(path: Path) -> dict[int, tuple[str, str, int]]:
             raise DataError(f"{place}: the exam {words[0]} is listed twice.")
         listed[number] = (place, words[0], students)
     return listed
-
-
-def read_columns(path: Path, wanted: dict[str, str | None]) -> "list[pd.Series[str]]":
-    """A table's column for each role: the one named, or else the one whose name fits the role."""
-    from derivo_plugins.tables import find_column, read_table
-
-    table = read_table(path, as_text=True, expected=[name for name in wanted.values() if name])
-    found = {role: find_column(table, name) for role, name in wanted.items() if name}
-    cure = ", or name it with --{0}-column ({0}_column)." if "student" in wanted else "."
-    free = [str(header) for header in table.columns if header not in found.values()]
-    for role in (role for role in wanted if role not in found):
-        if len(fitting := _fitting(role, free)) > 1:
-            raise DataError(
-                f"{path}: each of the columns {fitting} could hold the {role}. "
-                f"Rename all but one{cure.format(role)}"
-            )
-        if fitting:
-            found[role] = free.pop(free.index(fitting[0]))
-    missing = [role for role in wanted if role not in found]
-    # A file with no header at all fits no role, so its first row is never taken for one.
-    if len(missing) == len(free) == 1 and not any(_fitting(role, free) for role in _NOUNS):
-        found[missing.pop()] = free[0]
-    if missing or len(set(found.values())) < len(found):
-        role = (missing or list(found))[0]
-        raise DataError(
-            f"{path}: cannot tell which column holds the {role} among {list(table.columns)}. "
-            f"Head it '{role}'{cure.format(role)}"
-        )
-    texts = (table[found[role]].astype(object).fillna("").str.normalize("NFC") for role in wanted)
-    return [column.str.split().str.join(" ") for column in texts]
-
-
-def _fitting(role: str, headers: list[str]) -> list[str]:
-    for suffixes in _SUFFIXES:
-        fits = re.compile(f"({_NOUNS[role]})s?({suffixes})").fullmatch
-        if fitting := [each for each in headers if fits(re.sub(r"[\W_]", "", each.lower()))]:
-            return fitting
-    return []
-
-
-def require_filled(column: "pd.Series[str]", path: Path) -> None:
-    if (empty := column == "").any():
-        raise DataError(f"{path}, row {empty.idxmax()}: the column '{column.name}' is empty.")

@@ -17,7 +17,7 @@ from derivo_plugins.timetabling.annealing import (
     steps_per_call,
     typical_step_seconds,
 )
-from derivo_plugins.timetabling.binding import Kernels
+from derivo_plugins.timetabling.binding import CompiledInstance
 from derivo_plugins.timetabling.heuristics import SATURATION
 from derivo_plugins.timetabling.instance import Instance, Ints
 from derivo_plugins.timetabling.obstacles import Obstacle, find_obstacle
@@ -87,7 +87,7 @@ class Solver:
         self.phase, self.steps = "Constructing", 0
         self._seconds = DEFAULT_SECONDS if plan.seconds is None else plan.seconds
         self._jobs = plan.jobs or available_cores()
-        self._kernels, self._rng = Kernels(instance), np.random.default_rng(self.seed)
+        self._kernels, self._rng = CompiledInstance(instance), np.random.default_rng(self.seed)
         self._report: Callable[[Solver], object] = id
 
     @property

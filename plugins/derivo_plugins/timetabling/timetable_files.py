@@ -6,26 +6,18 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from derivo import DataError
 from derivo_plugins.timetabling.instance import Instance
-from derivo_plugins.timetabling.reading import lines_of, read_columns, require_filled
+from derivo_plugins.timetabling.reading import lines_of
+from derivo_plugins.timetabling.sheets import Sheet, at
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 _FORMULA_STARTS = tuple("=+-@\t\r")
 _PINS, _BARS = ("pin", "pinned"), ("bar", "barred")
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{place}: {error}") from None
 
 
 def _slot(text: str, instance: Instance) -> int:
@@ -42,8 +34,8 @@ def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
                 raise DataError(f"{place}: expected an exam and its slot.")
             yield place, " ".join(words[:-1]), words[-1]
         return
-    exams, slots = read_columns(path, {"exam": None, "slot": None})
-    require_filled(exams, path)
+    sheet = Sheet(path)
+    exams, slots = sheet.required("exam"), sheet.required("slot", filled=False)
     for row, exam, slot in zip(exams.index, exams, slots, strict=True):
         yield f"{path}, row {row}", exam, slot
 
@@ -55,7 +47,7 @@ def read_timetable(path: str | os.PathLike[str], instance: Instance) -> Timetabl
     """
     given: dict[int, int] = {}
     for place, exam, text in _entries(Path(path)):
-        with _at(place):
+        with at(place):
             slot = UNPLACED if text in ("", str(UNPLACED)) else _slot(text, instance)
             if given.setdefault(instance.number_of(exam), slot) != slot:
                 raise DataError(f"the exam '{exam}' has another slot further up.")
@@ -64,12 +56,10 @@ def read_timetable(path: str | os.PathLike[str], instance: Instance) -> Timetabl
 
 def read_rules(path: Path, instance: Instance) -> Instance:
     """The instance under a table of exam, rule (pin or bar) and slot."""
-    columns = read_columns(path, {"exam": None, "rule": None, "slot": None})
-    for column in columns:
-        require_filled(column, path)
+    columns = list(map(Sheet(path).required, ("exam", "rule", "slot")))
     pinned, barred = defaultdict(list), defaultdict(list)
     for row, exam, rule, slot in zip(columns[0].index, *columns, strict=True):
-        with _at(f"{path}, row {row}"):
+        with at(f"{path}, row {row}"):
             if rule.lower() not in _PINS + _BARS:
                 raise DataError(f"the rule '{rule}' is neither pin nor bar.")
             name, number = instance.names[instance.number_of(exam)], _slot(slot, instance)
