@@ -7,7 +7,10 @@ import math
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -30,7 +33,25 @@ Work: TypeAlias = Callable[[Phenotypes, int], Columns]
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, within any quota of its container."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, _quota()))
+
+
+@cache
+def _quota(root: Path = Path("/")) -> float:
+    """The tightest among the control groups that hold this process, of version 2 or 1."""
+    quotas, groups = [math.inf], root / "sys/fs/cgroup"
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+            for group in (own := Path(name.lstrip("/")), *own.parents):
+                with suppress(OSError, ValueError):  # no limit is "max" or -1
+                    words = " ".join((groups / controllers / group / f).read_text() for f in files)
+                    allowed, period = map(int, words.split())
+                    quotas += [allowed / period] if allowed > 0 else []
+    return min(quotas)
 
 
 class Unfinished(Halted):
@@ -52,6 +73,12 @@ def check_cancelled() -> None:
     scheduler = _working_for.get(None)
     if scheduler and (scheduler.cancelled.is_set() or perf_counter() >= scheduler.deadline):
         raise _Abandoned
+
+
+def seconds_left() -> float:
+    """For an `evaluate`: the time until `check_cancelled` raises, unless the run is interrupted."""
+    scheduler = _working_for.get(None)
+    return scheduler.deadline - perf_counter() if scheduler else math.inf
 
 
 class _Batch:
