@@ -73,7 +73,7 @@ class Batch:
         except (Exception, SystemExit) as error:
             reply.failures.append(RunFailure.of(self.setup, number, error))
             return
-        rows = histories.rows_of(self.setup, number, run.history) if self.keep_history else b""
+        rows = histories.table_of(self.setup, number, run.history) if self.keep_history else b""
         reply.history.append(rows)
         reply.finished.append(outcome)
 

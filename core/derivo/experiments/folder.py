@@ -109,6 +109,8 @@ class Folder(Store):
     def begin(self, manifest: Mapping[str, Any], grammars: Mapping[str, str]) -> None:
         """Write what describes the experiment, and cut what a crash has left."""
         self._sizes[HISTORY], self.failures = self._history_size(), []
+        with self.open_history() as file:
+            self._header = file.readline()
         self._places = {setup["name"]: place for place, setup in enumerate(manifest["setups"])}
         with _writing(self.path):
             text = json.dumps(manifest, indent=1, allow_nan=False) + "\n"
@@ -126,7 +128,7 @@ class Folder(Store):
         with _writing(self.path):
             if outcomes:
                 records = ({**each.to_json(), "seconds": each.seconds} for each in outcomes)
-                self._append({HISTORY: b"".join(history[: len(outcomes)]), RUNS: _lines(records)})
+                self._append({HISTORY: self._rows(history[: len(outcomes)]), RUNS: _lines(records)})
                 self.outcomes += outcomes
                 self._drop_checkpoints(outcomes)
             if failures:
@@ -138,6 +140,10 @@ class Folder(Store):
         path = self.path / HISTORY
         with path.open("rb") if self.outcomes else io.BytesIO(histories.HEADER) as file:
             yield file
+
+    def _rewrite_history(self, content: bytes) -> None:
+        self._replace(self.path / HISTORY, content)
+        self._sizes[HISTORY] = len(content)
 
     def _append(self, additions: Mapping[str, bytes]) -> None:
         """In order, each after the last addition that was completed."""

@@ -26,12 +26,23 @@ def move_settings(settings: Mapping[str, Any], move: Move) -> dict[str, Any]:
         preset = resolve("method", settings.get("method"), DEFAULTS["method"]).preset()
     if isinstance(problem := settings.get("problem"), str) and _path_settings(problem):
         settings = {**settings, "problem": {"name": problem}}  # it may get a folder
+    if "metrics" in settings:
+        settings = {**settings, "metrics": _spelt_out(settings["metrics"])}
     return {
         key: _grammar(value, move)
         if key == "grammar"
         else moved(value, move, name_in(preset.get(key)))
         for key, value in settings.items()
     }
+
+
+def _spelt_out(metrics: Any) -> Any:
+    """With each module:function as a table, so that it may get a folder."""
+    if isinstance(metrics, str):
+        return {"name": metrics} if ":" in metrics else metrics
+    if isinstance(metrics, Mapping) and not {"name", FUNCTION} & metrics.keys():
+        return {column: _spelt_out(spec) for column, spec in metrics.items()}
+    return list(map(_spelt_out, metrics)) if isinstance(metrics, list | tuple) else metrics
 
 
 def moved(value: Any, move: Move, default_name: object = None) -> Any:

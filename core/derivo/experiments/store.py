@@ -23,15 +23,32 @@ class Store:
         self.failures: list[RunFailure] = []
         self._history = tempfile.SpooledTemporaryFile(SPOOLED_BYTES)  # noqa: SIM115
         self._history.write(histories.HEADER)
+        self._header, self._is_widening = histories.HEADER, False
         weakref.finalize(self, self._history.close)
 
     def add(
         self, outcomes: list[Outcome], history: list[bytes], failures: list[RunFailure]
     ) -> None:
-        for outcome, rows in zip(outcomes, history, strict=False):
-            self._history.write(rows)
+        for outcome, table in zip(outcomes, history, strict=False):
+            if self.keeps_history:
+                self._history.write(self._rows([table]))
             self.outcomes.append(outcome)
         self.failures += failures
+
+    def _rows(self, tables: list[bytes]) -> bytes:
+        """Runs' histories as rows of the file, which first gains any columns that they bring."""
+        header = histories.header_for(self._header, tables)
+        if header != self._header or self._is_widening:  # Ctrl-C may have cut in
+            self._header, self._is_widening = header, True
+            with self.open_history() as file:
+                rows = sum(outcome.generations for outcome in self.outcomes)
+                self._rewrite_history(histories.widened(file, rows, header))
+            self._is_widening = False
+        return histories.rows_under(header, tables)
+
+    def _rewrite_history(self, content: bytes) -> None:
+        self._history.seek(0)
+        self._history.write(content)
 
     @contextmanager
     def open_history(self) -> Iterator[IO[bytes]]:

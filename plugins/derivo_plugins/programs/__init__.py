@@ -12,11 +12,15 @@ from derivo.lazy import lazy_names
 if TYPE_CHECKING:
     from derivo_plugins.programs.functions import Named, described
     from derivo_plugins.programs.jobs import ScriptError
-    from derivo_plugins.programs.scoring import Scored
+    from derivo_plugins.programs.scoring import Scored, folder_setting, function_setting
 else:
     __getattr__ = lazy_names(
         __name__,
-        {"functions": ("Named", "described"), "jobs": ("ScriptError",), "scoring": ("Scored",)},
+        {
+            "functions": ("Named", "described"),
+            "jobs": ("ScriptError",),
+            "scoring": ("Scored", "folder_setting", "function_setting"),
+        },
     )
 
-__all__ = ["Named", "Scored", "ScriptError", "described"]
+__all__ = ["Named", "Scored", "ScriptError", "described", "folder_setting", "function_setting"]

@@ -13,20 +13,16 @@ from derivo.native import Floats, Rng
 from derivo_plugins.programs.functions import Named, described
 from derivo_plugins.programs.jobs import ScriptError, Shape, reals
 from derivo_plugins.programs.python import PythonJob, make_portable
-from derivo_plugins.programs.scoring import Scored, folder_setting, memory_setting, timeout_setting
+from derivo_plugins.programs.scoring import (
+    Scored,
+    folder_setting,
+    function_setting,
+    memory_setting,
+    timeout_setting,
+)
 
 DEFAULT_TIMEOUT = 10
 DEFAULT_MEMORY = 1024
-
-
-def _function(value: Any) -> Any:
-    if isinstance(value, str):
-        module, _, attribute = (part.strip() for part in value.rpartition(":"))
-        if attribute and (module.endswith(".py") or all(module.split("."))):
-            return f"{module}:{attribute}"
-    if not callable(value):
-        raise ValueError("a function, or its name as module:function or file.py:function.")
-    return value
 
 
 @attrs.frozen
@@ -36,9 +32,7 @@ class Function(Scored):
     worst fitness.
     """
 
-    function: Callable[..., Any] | str = settings.field(
-        settings.REQUIRED, "The function, or its name as module:function.", _function
-    )
+    function: Callable[..., Any] | str = function_setting()
     batch: bool = settings.flag(
         False, "It takes a list of phenotypes and gives a fitness for each.", same_fitness=True
     )

@@ -46,6 +46,22 @@ def folder_setting(doc: str) -> Any:
     return settings.field(None, doc, convert, folder=True)
 
 
+def _function(value: Any) -> Any:
+    if isinstance(value, str):
+        module, _, attribute = (part.strip() for part in value.rpartition(":"))
+        if attribute and (module.endswith(".py") or all(module.split("."))):
+            return f"{module}:{attribute}"
+    if not callable(value):
+        raise ValueError("a function, or its name as module:function or file.py:function.")
+    return value
+
+
+def function_setting(
+    default: Any = settings.REQUIRED, doc: str = "The function, or its name as module:function."
+) -> Any:
+    return settings.field(default, doc, _function)
+
+
 def _directions(value: Any) -> bool | tuple[bool, ...]:
     if isinstance(value, bool):
         return value
