@@ -30,7 +30,10 @@ static DV_INLINE dv_shape map_genome(const dv_mapper *mapper, const dv_space *sp
     for (int64_t pass = 0; pass <= mapper->wraps && genome.length && walk.waiting; pass++) {
         int64_t room = limits.nodes - (choice - space->choices);
         int64_t stop = genome.length < room ? genome.length : room, at = 0;
-        for (; at < stop && walk.waiting - 1 < limits.nodes && walk.shape.height <= limits.height;
+        /* Each waiting site needs a codon, so the last pass can give up early. */
+        uint64_t ahead = (uint64_t)(pass == mapper->wraps ? stop : room);
+        for (; at < stop && walk.waiting - 1 < ahead - (uint64_t)at &&
+               walk.shape.height <= limits.height;
              at++) {
             uint32_t codon = dv_get(genome, at), rule = dv_rule_of(walk.site);
             if (tabulated) {

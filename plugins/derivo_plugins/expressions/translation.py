@@ -1,4 +1,5 @@
 """Compiles derivations without writing their text, where that is sure to give the same programs.
+Only the grouping of a sequence of commands may differ.
 
 The parser compiles each of the grammar's templates once. What it makes of them is laid out as the
 steps of a pushdown machine, which reads a derivation and emits the nodes.
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from derivo import Derivations, FitnessError, Grammar, Phenotypes, native
 from derivo.native import Indices, Pointer
 from derivo_plugins.expressions._kernels import ffi, lib
-from derivo_plugins.expressions.precedence import Tokens, holes_are_forms, holes_are_operands
+from derivo_plugins.expressions.precedence import Tokens, holes_are_forms, holes_are_whole
 from derivo_plugins.expressions.syntaxes import SYNTAXES, Syntax
 from derivo_plugins.expressions.templates import (
     HOLE,
@@ -78,7 +79,7 @@ def _is_plain_name(name: str, meaning: Meaning, syntax: Syntax) -> bool:
 def _scripts(grammar: Grammar, language: "Language") -> tuple[dict[int, list[Script]], int]:
     """The scripts of each rule, and the most tokens in a template."""
     syntax, names = SYNTAXES[language.syntax], language.vocabulary.names
-    if language.vocabulary.commands or not all(_is_plain_name(*e, syntax) for e in names.items()):
+    if not all(_is_plain_name(*each, syntax) for each in names.items()):
         raise Unsuitable
     templates, language = templates_of(grammar), language.with_names({HOLE: _HOLE})
     try:
@@ -88,12 +89,13 @@ def _scripts(grammar: Grammar, language: "Language") -> tuple[dict[int, list[Scr
         }
     except FitnessError:
         raise Unsuitable from None
+    commands = language.vocabulary.commands  # among which a line's indentation has a meaning
     tokens = {r: [_tokens(each, language) for each in rule] for r, rule in templates.items()}
     if not (
         holes_are_forms(tokens)
         if language.syntax == "lisp"
-        else holes_are_operands(tokens, language.glued_operators())
-    ):
+        else holes_are_whole(tokens, language.glued_operators(), commands)
+    ) or any(commands and "\n" in each.text for rule in templates.values() for each in rule):
         raise Unsuitable
     scripts: dict[int, list[Script]] = {
         rule: [list(_script(one, programs[rule].nodes(at), grammar)) for at, one in enumerate(each)]
