@@ -26,6 +26,10 @@ API = [
             "experiments.statistics",
             "cli",
             "lazy",
+            "files",
+            "signals",
+            "modules",
+            "agreement",
         )
     ),
 ]

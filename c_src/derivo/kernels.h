@@ -212,13 +212,21 @@ void dv_cache_redeem(dv_cache *cache, const double *fresh, int64_t fresh_count, 
 /* ---- A stretch of the run's loop in which every step is compiled ---- */
 
 typedef struct {
-    dv_search *search;
     dv_kernel problem;
     dv_cache *cache;
     double sign;
+    int64_t evaluations; /* counts up, for the caller to clear */
+} dv_scoring;
+
+/* Looks up, evaluates and redeems. After a failure the cache must forget. */
+dv_status dv_score_batch(dv_scoring *scoring, const dv_rows *derivations, double *costs);
+
+typedef struct {
+    dv_search *search;
+    dv_scoring *scoring;
     dv_individuals best; /* one individual, if `improved` */
     /* What the latest call has done: */
-    int64_t individuals, evaluations;
+    int64_t individuals;
     bool improved;
     bool blames_problem; /* for a failure, which the search's `asked` have caused */
 } dv_stretch;

@@ -1,15 +1,13 @@
 #include "derivo/rows.h"
 
-static dv_status score(dv_stretch *stretch, dv_individuals batch) {
-    dv_cache *cache = stretch->cache;
-    dv_kernel problem = stretch->problem;
-    int64_t unseen = dv_cache_look_up(cache, batch.derivations);
+dv_status dv_score_batch(dv_scoring *scoring, const dv_rows *derivations, double *costs) {
+    dv_cache *cache = scoring->cache;
+    dv_kernel problem = scoring->problem;
+    int64_t unseen = dv_cache_look_up(cache, derivations);
     if (unseen)
-        DV_TRY(problem.evaluate(problem.settings, batch.costs, batch.derivations, cache->unseen,
-                                unseen));
-    dv_cache_redeem(cache, batch.costs, unseen, &stretch->sign, batch.derivations->count,
-                    batch.costs);
-    stretch->evaluations += unseen;
+        DV_TRY(problem.evaluate(problem.settings, costs, derivations, cache->unseen, unseen));
+    dv_cache_redeem(cache, costs, unseen, &scoring->sign, derivations->count, costs);
+    scoring->evaluations += unseen;
     return DV_OK;
 }
 
@@ -28,13 +26,13 @@ static dv_status keep_best(dv_stretch *stretch, dv_individuals batch) {
 
 dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record) {
     dv_search *search = stretch->search;
-    stretch->individuals = stretch->evaluations = 0;
+    stretch->individuals = 0;
     stretch->improved = stretch->blames_problem = false;
     *stretch->best.costs = record;
     do {
         DV_TRY(search->ask(search, most - stretch->individuals));
         stretch->blames_problem = true;
-        DV_TRY(score(stretch, search->asked));
+        DV_TRY(dv_score_batch(stretch->scoring, search->asked.derivations, search->asked.costs));
         stretch->blames_problem = false;
         stretch->individuals += search->asked.derivations->count;
         DV_TRY(keep_best(stretch, search->asked));

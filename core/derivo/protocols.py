@@ -113,6 +113,8 @@ class Search(Protocol):
     """Read after each `tell`. The run records, observes and stops only between generations."""
     remembers: tuple[str, ...] = ()
     """Further attributes that checkpoints save."""
+    elders: Indices | None = None
+    """Those of the population that it has kept from the generation before. None: any may be."""
     rescores: bool = False
     """When fitness has changed, it sees to its survivors itself. Otherwise the run scores the
     whole population again before the next generation."""
@@ -251,7 +253,8 @@ class Objective:
     samples: bool = attrs.field(default=False, kw_only=True)
     """`evaluate_cases` keeps to `phenotypes.request.cases`."""
     pass_fail: bool = attrs.field(default=False, kw_only=True)
-    """Every error is 0 or 1, and is kept in a byte. An invalid individual's are 255."""
+    """Every error is 0 or 1, so a bit will hold it. `evaluate_cases` may then give `failures` in
+    place of `errors`: the rows of `numpy.packbits`, padded with zeros to a multiple of 8 bytes."""
     columns: Mapping[str, int | None] = attrs.field(factory=dict, kw_only=True)
     """What else it gives on request, with the numbers in a row. None: one for each case."""
     test: Evaluate | None = attrs.field(default=None, kw_only=True)
@@ -336,14 +339,20 @@ def defines(component: object, member: str) -> bool:
 
 
 class _Declared:
+    __slots__ = ("_component", "_kind")
+
     def __init__(self, component: object, kind: type) -> None:
         self._component, self._kind = component, kind
 
-    def __getattr__(self, name: str) -> Any:
-        default = getattr(self._kind, name)
-        if isinstance(default, FunctionType) and not defines(self._component, name):
-            return MethodType(default, self._component)
-        return getattr(self._component, name, default)
+    def __getattribute__(self, name: str) -> Any:
+        component = _COMPONENT_OF(self)
+        default = getattr(_KIND_OF(self), name)
+        own = getattr(component, name, default)
+        is_missing = type(default) is FunctionType and (own is default or not callable(own))
+        return MethodType(default, component) if is_missing else own
+
+
+_COMPONENT_OF, _KIND_OF = (vars(_Declared)[slot].__get__ for slot in _Declared.__slots__)
 
 
 def declared(component: object, kind: Callable[..., T]) -> T:

@@ -21,7 +21,7 @@ from derivo.engine.setup import Setup
 from derivo.entries import registry
 from derivo.grammar import Grammar
 from derivo.native import Floats, Rng
-from derivo.protocols import DERIVATION, Objective, Operator, Selection, declared
+from derivo.protocols import DERIVATION, Objective, Operator, declared
 from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
 
 POPULATION = 60
@@ -116,21 +116,22 @@ class _Trial:
         assert population is not None
         one = population.take(np.full(len(costs), population.costs.argmin()))
         scores = np.repeat(costs[:, None], one.scores.shape[1], axis=1)
-        columns = dict(one.columns)
-        if "errors" in columns:
-            columns["errors"] = np.repeat(costs[:, None], columns["errors"].shape[1], axis=1)
+        columns = {name: one.columns[name] for name in one.columns.keys() - {"failures"}}
+        if cases := one.errors.shape[1]:
+            columns["errors"] = np.repeat(costs[:, None], cases, axis=1)
         return Population(one.genomes, one.derivations, scores, one.signs, columns)
 
-    def shown(self, population: Population) -> Any:
+    def shown(self, ranks_by: str, population: Population) -> Any:
         """What the selection or replacement gets of a population."""
-        ranks_by = declared(self.component, Selection).ranks_by
         return population if ranks_by == "population" else getattr(population, ranks_by).copy()
 
-    def require_untouched(self, call: Callable[..., object], *populations: Population) -> None:
-        given = list(map(self.shown, populations))
+    def require_untouched(
+        self, ranks_by: str, call: Callable[..., object], *populations: Population
+    ) -> None:
+        given = [self.shown(ranks_by, population) for population in populations]
         call(*given)
         for array, population in zip(given, populations, strict=True):
-            is_same = array is population or np.array_equal(array, self.shown(population))
+            is_same = array is population or np.array_equal(array, self.shown(ranks_by, population))
             self.require(is_same, "writes into the costs")
 
 
@@ -208,7 +209,9 @@ def check_selection(selection: Spec, **settings: Any) -> None:
     def selected(costs: Floats) -> Floats:
         population = trial.ranked(run, costs)
         trial.require_untouched(
-            lambda shown: run.context.selection.select(shown, 2, run.rng), population
+            run.context.parents_by,
+            lambda shown: run.context.selection.select(shown, 2, run.rng),
+            population,
         )
         chosen = run.context.choose(population, draws)
         return costs[chosen]
@@ -235,7 +238,9 @@ def check_replacement(replacement: Spec, **settings: Any) -> None:
     def survivors(*costs: Floats) -> Floats:
         sides = [trial.ranked(run, each.copy()) for each in costs]
         trial.require_untouched(
-            lambda *shown: run.context.replacement.survivors(shown[0], shown[1], run.rng), *sides
+            run.context.survivors_by,
+            lambda *shown: run.context.replacement.survivors(shown[0], shown[1], run.rng),
+            *sides,
         )
         kept = sides[0].take(run.context.survivors(*sides), sides[1])
         return kept.costs

@@ -1,13 +1,21 @@
 """Derivations compiled directly, against the same phenotypes compiled from their text."""
 
 import random
+import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 import derivo
-from derivo import Derivations, FitnessError, Grammar, Phenotypes, Rows
+from derivo import Derivations, FitnessError, Grammar, Limits, Phenotypes, Rows
+from derivo_plugins.ant import SantaFe
+from derivo_plugins.ant.binding import VOCABULARY as ANT
+from derivo_plugins.ant.binding import Trail
+from derivo_plugins.ant.trails import santa_fe
 from derivo_plugins.expressions import HANDLE, Language, Meaning, Vocabulary, column, columns
+from derivo_plugins.expressions.templates import Unsuitable
+from derivo_plugins.expressions.translation import Translator
 from faults.translations import REALS, SHAPES, contents, is_translated, random_case
 
 
@@ -65,6 +73,36 @@ def test_grammars_whose_text_means_something_else_do_not(syntax, text, rng):
 def test_names_that_could_reach_into_a_part_need_the_text(name, meaning, text, rng):
     vocabulary = Vocabulary({**REALS.names, name: meaning}, REALS.operators)
     assert not is_translated(Grammar.from_text(text), vocabulary, "python", rng)
+
+
+STATEMENTS = (
+    "@|@ @|@ @|@, @|@; @|@;|{@}|(@, @)|(@)||move();|left()|right|if (T) {@} else {@}|if T {@}"
+)
+STATEMENTS += "|if (T) @|if (T) @ else @|if (T) @; else @|(@ if T else @)|@ if T else @|prog2(@, @)"
+
+
+def test_random_ants_eat_what_their_text_does(rng):
+    chance, trail, translated = random.Random(1), Trail(santa_fe(), 100), 0
+
+    def production():
+        text = chance.choice(STATEMENTS.split("|")).replace("T", "food()")
+        return re.sub("@", lambda _: f'"<{chance.choice("pq")}>"', f'"{text}"')
+
+    def left(language, phenotypes):
+        with suppress(FitnessError):
+            return trail.food_left(language, phenotypes, 0).tolist()
+
+    for _ in range(500):
+        leaves = chance.choice(["move() | left()", "move(); | right();", "move | left();"])
+        rules = (f"<{name}> ::= {leaves} | {production()} | {production()}" for name in "pq")
+        grammar, language = Grammar.from_text("\n".join(rules)), Language(ANT, "python")
+        with suppress(Unsuitable):
+            language.translator = Translator(grammar, language)
+            trees, translated = Derivations.random(grammar, 60, Limits(6), rng), translated + 1
+            texts = Phenotypes(trees.phenotypes())
+            assert left(language, trees.phenotypes()) == left(language, texts), grammar.to_text()
+    assert translated > 50
+    assert Language.for_grammar(SantaFe().default_grammar(), ANT).translator
 
 
 def test_a_name_that_is_empty_lends_its_meaning_to_no_other():

@@ -114,7 +114,8 @@ dv_status dv_settle(dv_evolution *evolution) {
     int64_t size = evolution->size, *places = evolution->places, elders = 0;
     for (int64_t at = 0; at < size; at++)
         if (places[at] < size)
-            evolution->chosen[elders++] = places[at];
+            evolution->elders[elders] = at, evolution->chosen[elders++] = places[at];
+    evolution->elder_count = elders;
     DV_TRY(gather_both(evolution->spare, parents, (dv_individuals){0}, evolution->chosen, elders));
     for (int64_t at = 0, elder = 0; at < size; at++)
         places[at] = places[at] < size ? elder++ : places[at] - size + elders;

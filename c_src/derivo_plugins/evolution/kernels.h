@@ -19,6 +19,8 @@ typedef struct {
     int64_t *chosen;                /* the present brood's parents, as members */
     int64_t *picked;                /* the present batch's parents, as places */
 
+    int64_t *elders, elder_count; /* the members that outlived the latest generation */
+
     int64_t due;     /* offspring that the generation has yet to plan */
     int64_t planned; /* offspring in the present brood */
     int64_t bred;    /* those of them that have been added */

@@ -17,7 +17,8 @@ typedef struct {
      * no longer waits for a remainder that waits for the previous look-up. */
     dv_decision *decisions; /* [codon % period][rule], or NULL */
     uint64_t period, rule_count;
-    uint64_t inverse; /* 2^64 / period, rounded up to 48 bits */
+    uint64_t inverse;                /* 2^64 / period, rounded up to 48 bits */
+    const dv_decision *by_byte[256]; /* the decisions of each small codon */
 } dv_mapper;
 
 void dv_tabulate(dv_mapper *mapper);

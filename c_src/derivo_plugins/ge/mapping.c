@@ -5,6 +5,12 @@ static inline uint32_t number_for(const dv_mapper *mapper, const dv_rule *rule, 
     return dv_number_for(mapper->grammar, rule, codon, mapper->codon_bits);
 }
 
+/* The remainder by two multiplications (Lemire, Kaser and Kurz 2019), exact for these sizes. */
+static inline const dv_decision *decisions_for(const dv_mapper *mapper, uint32_t codon) {
+    return mapper->decisions +
+           ((codon * mapper->inverse >> 16) * mapper->period >> 48) * mapper->rule_count;
+}
+
 void dv_tabulate(dv_mapper *mapper) {
     dv_decision *decision = mapper->decisions;
     mapper->inverse = ((((uint64_t)1 << 48) - 1) / mapper->period + 1) << 16;
@@ -14,43 +20,56 @@ void dv_tabulate(dv_mapper *mapper) {
             *decision++ = (dv_decision){*dv_production_at(mapper->grammar, number), number};
         }
     }
+    for (uint32_t codon = 0; codon < 256; codon++)
+        mapper->by_byte[codon] = decisions_for(mapper, codon);
 }
 
-/* The remainder by two multiplications (Lemire, Kaser and Kurz 2019), exact for these sizes. */
-static inline const dv_decision *decisions_for(const dv_mapper *mapper, uint32_t codon) {
-    return mapper->decisions +
-           ((codon * mapper->inverse >> 16) * mapper->period >> 48) * mapper->rule_count;
+/* Reads codons until the walk ends or passes a limit, and returns how many. Each waiting site will
+ * take one, so the walk gives up as soon as they outnumber the `room` that is left. */
+static DV_INLINE int64_t read_codons(const dv_mapper *mapper, dv_walk *walk, uint32_t *choice,
+                                     dv_row codons, uint64_t room, bool tabulated) {
+    const uint32_t highest = mapper->limits.height;
+    int64_t at = 0;
+    for (; at < codons.length && walk->waiting - 1 < room && walk->shape.height <= highest;
+         at++, room--) {
+        uint32_t codon = dv_get(codons, at), rule = dv_rule_of(walk->site);
+        if (tabulated) {
+            const dv_decision *decision =
+                (codons.width == 1 ? mapper->by_byte[codon] : decisions_for(mapper, codon)) + rule;
+            choice[at] = decision->number;
+            dv_expand(walk, &decision->production);
+        } else {
+            choice[at] = number_for(mapper, &mapper->grammar->rules[rule], codon);
+            dv_expand(walk, dv_production_at(mapper->grammar, choice[at]));
+        }
+    }
+    return at;
 }
 
 static DV_INLINE dv_shape map_genome(const dv_mapper *mapper, const dv_space *space, dv_row genome,
-                                     bool tabulated) {
-    const dv_limits limits = space->limits;
-    uint32_t *choice = space->choices;
+                                     bool tabulated, bool wraps) {
     dv_walk walk = dv_begin(space);
-    for (int64_t pass = 0; pass <= mapper->wraps && genome.length && walk.waiting; pass++) {
-        int64_t room = limits.nodes - (choice - space->choices);
-        int64_t stop = genome.length < room ? genome.length : room, at = 0;
-        /* Each waiting site needs a codon, so the last pass can give up early. */
-        uint64_t ahead = (uint64_t)(pass == mapper->wraps ? stop : room);
-        for (; at < stop && walk.waiting - 1 < ahead - (uint64_t)at &&
-               walk.shape.height <= limits.height;
-             at++) {
-            uint32_t codon = dv_get(genome, at), rule = dv_rule_of(walk.site);
-            if (tabulated) {
-                const dv_decision *decision = decisions_for(mapper, codon) + rule;
-                choice[at] = decision->number;
-                dv_expand(&walk, &decision->production);
-            } else {
-                choice[at] = number_for(mapper, &space->grammar->rules[rule], codon);
-                dv_expand(&walk, dv_production_at(space->grammar, choice[at]));
-            }
-        }
-        choice += at;
-        if (at < genome.length)
+    int64_t used = 0, most = space->limits.nodes;
+    if (!wraps) {
+        /* With no more room than codons, the compiler can leave out the test of the length. */
+        most = genome.length < most ? genome.length : most;
+        genome.length = INT64_MAX;
+    }
+    for (int64_t pass = 0; pass <= (wraps ? mapper->wraps : 0) && genome.length; pass++) {
+        int64_t read = read_codons(mapper, &walk, space->choices + used, genome,
+                                   (uint64_t)(most - used), tabulated);
+        used += read;
+        if (read < genome.length)
             break;
     }
-    walk.shape.nodes = (uint32_t)(choice - space->choices);
-    return dv_outcome(&walk, limits);
+    walk.shape.nodes = (uint32_t)used;
+    return dv_outcome(&walk, space->limits);
+}
+
+/* The usual case has a function, and so the registers, to itself. */
+static __attribute__((noinline)) dv_shape map_bytes(const dv_mapper *mapper, const dv_space *space,
+                                                    dv_row genome) {
+    return map_genome(mapper, space, (dv_row){genome.values, genome.length, 1}, true, false);
 }
 
 /* Not inlined, so that the loop has the registers to itself. */
@@ -58,8 +77,11 @@ static __attribute__((noinline)) dv_shape map_row(const dv_mapper *mapper, const
                                                   dv_row genome) {
     if (genome.length > mapper->max_length)
         return (dv_shape){0, 0, 0};
-    return mapper->decisions ? DV_FOR_EACH_WIDTH(genome, map_genome(mapper, space, genome, true))
-                             : DV_FOR_EACH_WIDTH(genome, map_genome(mapper, space, genome, false));
+    if (mapper->decisions && genome.width == 1 && !mapper->wraps)
+        return map_bytes(mapper, space, genome);
+    return mapper->decisions
+               ? DV_FOR_EACH_WIDTH(genome, map_genome(mapper, space, genome, true, true))
+               : DV_FOR_EACH_WIDTH(genome, map_genome(mapper, space, genome, false, true));
 }
 
 static dv_shape map_eagerly(const dv_mapper *mapper, const dv_space *space, dv_tally *tally,

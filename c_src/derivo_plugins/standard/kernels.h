@@ -51,7 +51,8 @@ dv_status dv_roulette(const double *fitness, int64_t population, double floor, i
 /* Individuals with the same errors are one kind. */
 typedef struct {
     int64_t kinds, cases;
-    const double *errors;   /* errors[case * kinds + kind] */
+    /* errors[case * kinds + kind]; or NULL where a kind just passes or fails, as `passing` says */
+    const double *errors;
     const double *epsilons; /* for each case */
     const int64_t *copies;  /* of each kind */
     /* An index, or NULL. For each case: */
@@ -59,6 +60,10 @@ typedef struct {
     const uint64_t *passing; /* a bit for each kind within epsilon of the first of them */
     const int64_t *passes;   /* how many those are */
 } dv_contest;
+
+/* Fills `passing` from a row of `words` for each kind, whose bytes hold its failures from the
+ * highest bit down. Where every kind fails a case, all pass it. `passing` has 64 * words rows. */
+void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds, int64_t words);
 
 /* Filters the kinds on the cases in random order. A kind passes within the case's epsilon of the
  * best that is left. Among those left at the end, a kind wins in proportion to its copies. `picks`

@@ -96,6 +96,25 @@ static bool filter_by_index(selector *selector, int64_t next) {
     return true;
 }
 
+/* Keeps those that pass, unless none does. Returns whether more than one is left. */
+static inline bool filter_by_bits(pool *pool, const uint64_t *passing) {
+    uint64_t passed = 0, failed = 0;
+    for (int64_t at = 0; at < pool->word_count; at++) {
+        uint32_t word = pool->words[at];
+        passed |= pool->bits[word] & passing[word];
+        failed |= pool->bits[word] & ~passing[word];
+    }
+    if (!passed | !failed)
+        return true;
+    int64_t kept = 0;
+    for (int64_t at = 0; at < pool->word_count; at++) {
+        uint32_t word = pool->words[kept] = pool->words[at];
+        kept += (pool->bits[word] &= passing[word]) != 0;
+    }
+    pool->word_count = kept;
+    return (kept > 1) | ((passed & (passed - 1)) != 0);
+}
+
 /* Filters for as long as the index helps, and lists what is left. */
 static void narrow(selector *selector) {
     const dv_contest *contest = selector->contest;
@@ -104,7 +123,12 @@ static void narrow(selector *selector) {
     memcpy(pool->bits, opening->bits, (size_t)selector->stride * sizeof *pool->bits);
     memcpy(pool->words, opening->words, (size_t)opening->word_count * sizeof *pool->words);
     pool->word_count = opening->word_count;
-    while (refused < 0 && pool->word_count >= FEWEST_WORDS && selector->dealt < contest->cases) {
+    uint64_t first = pool->bits[pool->words[0]];
+    bool open = !contest->errors && (pool->word_count > 1 || (first & (first - 1)));
+    while (open && selector->dealt < contest->cases)
+        open = filter_by_bits(pool, contest->passing + deal(selector) * selector->stride);
+    while (contest->errors && refused < 0 && pool->word_count >= FEWEST_WORDS &&
+           selector->dealt < contest->cases) {
         int64_t next = deal(selector);
         refused = filter_by_index(selector, next) ? -1 : next;
     }
@@ -118,7 +142,7 @@ static void narrow(selector *selector) {
 static void open_with(selector *selector, int64_t first) {
     const dv_contest *contest = selector->contest;
     pool *opening = &selector->opening;
-    if (contest->orders) {
+    if (contest->passing) {
         size_t bytes = (size_t)selector->stride * sizeof *opening->bits;
         memcpy(opening->bits, contest->passing + first * selector->stride, bytes);
         opening->word_count = 0;
@@ -134,9 +158,9 @@ static void open_with(selector *selector, int64_t first) {
 /* Meeting the first case again changes nothing. */
 static uint32_t select_one(selector *selector) {
     const dv_contest *contest = selector->contest;
-    pool *left = contest->orders ? &selector->pool : &selector->opening, *pool = &selector->pool;
+    pool *left = contest->passing ? &selector->pool : &selector->opening, *pool = &selector->pool;
     selector->dealt = 0;
-    if (contest->orders)
+    if (contest->passing)
         narrow(selector);
     for (; left->size > 1 && selector->dealt < contest->cases; left = pool)
         pool->size = filter(contest, deal(selector), left->list, left->size, pool->list);
@@ -148,6 +172,38 @@ static pool new_pool(int64_t kinds, int64_t stride) {
     uint64_t *bits = malloc((size_t)(stride + (stride + kinds) / 2 + 1) * sizeof *bits);
     uint32_t *words = bits ? (uint32_t *)(bits + stride) : NULL;
     return (pool){bits, words, bits ? words + stride : NULL, 0, 0};
+}
+
+/* By swapping ever smaller blocks across the diagonal. */
+static void transpose(uint64_t square[64]) {
+    uint64_t mask = UINT32_MAX;
+    for (int size = 32; size; size /= 2, mask ^= mask << size)
+        for (int block = 0; block < 64; block += 2 * size)
+            for (int row = block; row < block + size; row++) {
+                uint64_t differ = (square[row] >> size ^ square[row + size]) & mask;
+                square[row] ^= differ << size, square[row + size] ^= differ;
+            }
+}
+
+void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds, int64_t words) {
+    int64_t stride = (kinds + 63) / 64;
+    for (int64_t group = 0; group < stride; group++) {
+        for (int64_t word = 0; word < words; word++) {
+            uint64_t square[64] = {0};
+            for (int64_t kind = 64 * group; kind < kinds && kind < 64 * group + 64; kind++)
+                square[kind & 63] = ~failures[kind * words + word];
+            transpose(square);
+            for (int bit = 0; bit < 64; bit++)
+                passing[(64 * word + (bit ^ 7)) * stride + group] = square[bit];
+        }
+    }
+    for (uint64_t *row = passing; row < passing + 64 * words * stride; row += stride) {
+        uint64_t any = 0;
+        for (int64_t group = 0; group < stride; group++)
+            any |= row[group];
+        for (int64_t group = 0; !any && group < stride; group++)
+            row[group] = group + 1 < stride ? UINT64_MAX : UINT64_MAX >> (-kinds & 63);
+    }
 }
 
 dv_status dv_lexicase(const dv_contest *contest, int64_t *picks, int64_t count, uint64_t seed) {

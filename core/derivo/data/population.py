@@ -14,8 +14,6 @@ from derivo.native import Floats, Indices
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
 """Arrays by name, with a row for each individual."""
 
-_ERROR_OF_BYTE = np.append(np.arange(255.0), np.inf)
-
 
 @attrs.frozen(eq=False)
 class Individual:
@@ -51,8 +49,9 @@ class Population:
 
     def __attrs_post_init__(self) -> None:
         self.scores.setflags(write=False)
-        self.costs = self.scores.ravel() if len(self.signs) == 1 else self.scores[:, 0].copy()
-        for array in (self.costs, *self.columns.values()):
+        self.costs = self.scores[:, 0].ravel()
+        self.costs.setflags(write=False)
+        for array in self.columns.values():
             array.setflags(write=False)
 
     def __len__(self) -> int:
@@ -70,9 +69,14 @@ class Population:
 
     @property
     def errors(self) -> Floats:
-        """A copy of the column `errors`: the cost on each fitness case."""
-        errors = self.columns.get("errors", np.empty((len(self), 0)))
-        return _ERROR_OF_BYTE.take(errors) if errors.dtype == np.uint8 else errors.copy()
+        """The cost on each fitness case, if a component needs that. It is a copy.
+
+        Errors that are only 0 or 1 are kept as bits, in the columns `failures` and `cases`.
+        """
+        if "failures" not in self.columns or not len(self):
+            return self.columns.get("errors", np.empty((len(self), 0))).copy()
+        bits = np.unpackbits(self.columns["failures"], axis=1, count=int(self.columns["cases"][0]))
+        return np.where(self.derivations.valid[:, None], bits, np.inf)
 
     def __getitem__(self, index: int) -> Individual:
         index = range(len(self))[index]
@@ -89,12 +93,16 @@ class Population:
 
     def take(self, indices: Any, more: "Population | None" = None) -> "Population":
         """The individuals that the indices name. Those of `more` are numbered on from these."""
-        indices = np.ascontiguousarray(indices)
-        indices = indices.astype(np.int64, casting="same_kind" if indices.size else "unsafe")
+        if (indices := np.ascontiguousarray(indices)).dtype != np.int64:
+            if indices.size and indices.dtype.kind not in "iu":
+                raise TypeError(f"indices must be whole numbers, not {indices.dtype}")
+            indices = indices.astype(np.int64)
         derivations = self.derivations.take(indices, None if more is None else more.derivations)
         genomes: Rows = derivations
         if self.genomes is not self.derivations:
             genomes = self.genomes.take(indices, None if more is None else more.genomes)
+        if more is None and not self.columns:
+            return Population(genomes, derivations, self.scores.take(indices, 0), self.signs)
         columns = taken(indices, self._arrays, None if more is None else more._arrays)
         return Population(genomes, derivations, columns.pop(""), self.signs, columns)
 

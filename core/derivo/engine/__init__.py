@@ -7,7 +7,7 @@ from derivo.engine.noise import race
 from derivo.engine.part import Part, as_trees
 from derivo.engine.result import Interrupted, Result
 from derivo.engine.run import Callback, Run, checked_seed, evolve
-from derivo.engine.scheduler import Scheduler, available_cores, check_cancelled
+from derivo.engine.scheduler import Scheduler, available_cores, check_cancelled, seconds_left
 from derivo.engine.setup import DEFAULT_GENERATIONS, Setup
 
 __all__ = [
@@ -31,5 +31,6 @@ __all__ = [
     "checked_seed",
     "evolve",
     "race",
+    "seconds_left",
     "vary_each",
 ]

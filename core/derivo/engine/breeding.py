@@ -46,8 +46,11 @@ class Breeder(Context):
         kinds = (declared(each, Operator).genome for each in setup.operators)
         self.on_trees = [kind not in (None, own) for kind in kinds]
         """For each operator, whether genomes must be decoded for it."""
-        self._parents_by = declared(setup.selection, Selection).ranks_by
-        self._survivors_by = declared(setup.replacement, Replacement).ranks_by
+        if setup.exclusive:
+            shares = [declared(each, Operator).probability for each in setup.operators]
+            self._odds = np.array([*shares, max(0, 1 - sum(shares))]) / max(1, sum(shares))
+        self.parents_by = _ranks_by(self.selection, setup.selection)
+        self.survivors_by = _ranks_by(self.replacement, setup.replacement)
 
     def start(self, component: object) -> Any:
         """Start a further component, such as an algorithm's own. Checkpoints will save it."""
@@ -84,12 +87,12 @@ class Breeder(Context):
 
     def choose(self, population: Population, count: int) -> Indices:
         """The indices that the selection picks."""
-        chosen = self.selection.select(_ranking(population, self._parents_by), count, self.rng)
+        chosen = self.selection.select(_ranking(population, self.parents_by), count, self.rng)
         return _indices(chosen, count, len(population), "selection", self.setup.selection)
 
     def survivors(self, parents: Population, offspring: Population) -> Indices:
         """The indices that the replacement keeps. Offspring are numbered after the parents."""
-        sides = _ranking(parents, self._survivors_by), _ranking(offspring, self._survivors_by)
+        sides = _ranking(parents, self.survivors_by), _ranking(offspring, self.survivors_by)
         kept, both = self.replacement.survivors(*sides, self.rng), len(parents) + len(offspring)
         return _indices(kept, len(parents), both, "replacement", self.setup.replacement)
 
@@ -109,11 +112,9 @@ class Breeder(Context):
 
     def _varied_exclusively(self, parents: Population, acted: NDArray[np.bool_] | None) -> Rows:
         """Deal the pairs out among the operators. Those left over are copied."""
-        shares = [declared(each, Operator).probability for each in self.setup.operators]
-        odds = np.array([*shares, max(0, 1 - sum(shares))]) / max(1, sum(shares))
         pairs = self.rng.permutation(len(parents) // 2)
         order = (2 * pairs[:, None] + (0, 1)).ravel()
-        stops = 2 * self.rng.multinomial(len(pairs), odds).cumsum()
+        stops = 2 * self.rng.multinomial(len(pairs), self._odds).cumsum()
         children, start = RowsJoiner(), 0
         for number, stop in enumerate(stops[:-1]):
             if stop > start:
@@ -149,6 +150,10 @@ class Breeder(Context):
             return Rows(children.values, children.offsets, genomes.width)
         except PluginError as error:
             raise blame("operator", self.setup.operators[number], error) from error
+
+
+def _ranks_by(started: object, given: object) -> str:
+    return getattr(started, "ranks_by", declared(given, Selection).ranks_by)
 
 
 def _ranking(population: Population, ranks_by: str) -> Any:

@@ -57,7 +57,7 @@ class Cache:
         ring, last, size = self._columns.get(name), self.pointer.issued, self._size
         if ring is None or ring.shape[1] != fresh.shape[1]:
             ring = self._columns[name] = np.zeros((size + 1, fresh.shape[1]), fresh.dtype)
-            ring[size] = 255 if fresh.dtype == np.uint8 else np.inf if name == "errors" else np.nan
+            ring[size] = {"failures": 255, "errors": np.inf}.get(name, np.nan)
         ring[np.arange(last + 1 - len(fresh), last + 1) % size] = fresh
         tickets = self._tickets[:count]
         return ring.take(np.where(tickets, tickets % size, size), 0)

@@ -8,11 +8,12 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from derivo.data import Columns, Derivations, Population, Request, Rows
+from derivo.data import Columns, Derivations, Phenotypes, Population, Request, Rows
 from derivo.engine.best import BestSoFar
 from derivo.engine.breeding import Breeder
 from derivo.engine.cache import Cache
 from derivo.engine.evaluation import Evaluator
+from derivo.engine.scheduler import Work
 from derivo.engine.setup import Setup
 from derivo.errors import SettingError, suggest
 from derivo.native import Indices, Rng
@@ -41,7 +42,7 @@ class RunContext(Breeder):
         self.horizon = 1.0
         """The `budget.progress` at which the search will have to end."""
         self.best, self.lowest_on_sample = BestSoFar(), math.inf
-        self._evaluator, self._columns = evaluator, require_columns(setup, evaluator)
+        self.evaluator, self._columns = evaluator, require_columns(setup, evaluator)
         self._traces = not set(LINEAGE).isdisjoint(setup.needs)
         self.cache = evaluator.cache_for(setup, self._columns)
         self._request, self._cached_grammar = Request(0, None, self._columns), self.grammar
@@ -85,20 +86,34 @@ class RunContext(Breeder):
         individuals. Where the budget ends, an exception passes through that ends the run.
         """
         if isinstance(individuals, Population):
-            kept = {n: each for n, each in individuals.columns.items() if n not in self._columns}
-            individuals = Candidates(individuals.genomes, individuals.derivations, kept, self)
+            individuals = Candidates(
+                individuals.genomes, individuals.derivations, individuals.columns, self
+            )
         elif isinstance(individuals, Rows):
             individuals = self.candidates(individuals)
-        return self._evaluator.score(individuals)
+        return self.evaluator.score(individuals)
+
+    def evaluate(self, phenotypes: Phenotypes, function: Work) -> Columns:
+        """Have the run apply a function to texts that have no derivation, such as tuned programs.
+
+        It returns arrays by name, `fitness` among them. They count and end the run as in `score`.
+        """
+        return self.evaluator.apply(phenotypes, 0, function)
 
     def require(self, *columns: str) -> None:
         """In `start`, ask for columns of the problem's, where `needs` could not know of them."""
         self._columns = require_columns(
             attrs.evolve(self.setup, columns=(*self.setup.columns, *self._columns, *columns)),
-            self._evaluator,
+            self.evaluator,
         )
-        self.cache = self._evaluator.cache_for(self.setup, self._columns)
+        self.cache = self.evaluator.cache_for(self.setup, self._columns)
         self._request = self._request._replace(columns=self._columns)
+
+    def prefer(self, scored: Population, index: int) -> None:
+        """Make an individual the run's best, if it is no worse than that."""
+        for best in (self.best, self.evaluator.best):
+            if scored.costs[index] <= best.cost:
+                best.individual, best.cost = scored[index], float(scored.costs[index])
 
     def stop(self, reason: str) -> None:
         """End the search after the present generation."""
@@ -108,7 +123,7 @@ class RunContext(Breeder):
         """With the column `age` up to date, if it is needed."""
         if not self._traces or "born" not in population.columns:
             return population
-        ages = self._evaluator.generation - population.columns["born"]
+        ages = self.evaluator.generation - population.columns["born"]
         return attrs.evolve(population, columns={**population.columns, "age": ages})
 
     def _lineage(
@@ -129,26 +144,26 @@ class RunContext(Breeder):
             if parents is not None and declared(operator, Operator).pairs:
                 ids[where, 1] = ids[mates[where], 0]
                 costs[where] = np.minimum(parents.costs, parents.costs[mates])[where]
-        first = self._evaluator.next_id
-        self._evaluator.next_id += count
+        first = self.evaluator.next_id
+        self.evaluator.next_id += count
         return {
             "id": np.arange(first, first + count),
             "parents": ids,
             "parent_cost": costs,
             "operator": names,
-            "born": np.full(count, self._evaluator.generation),
+            "born": np.full(count, self.evaluator.generation),
             "age": np.zeros(count, np.int64),
         }
 
     @property
     def fitness_changed(self) -> bool:
         """Since this search last had anything scored."""
-        is_later = self._request.generation != self._evaluator.generation
+        is_later = self._request.generation != self.evaluator.generation
         return self.cases is not self._request.cases or (is_later and self.objective.changes)
 
     def request(self) -> Request:
         """What to ask of the problem now. What was cached for another request is forgotten."""
-        request, generation = self._request, self._evaluator.generation
+        request, generation = self._request, self.evaluator.generation
         if self.fitness_changed or self.grammar is not self._cached_grammar:
             if self.cases is not None and not (
                 self.objective.samples and "errors" in self._columns
@@ -171,7 +186,7 @@ class RunContext(Breeder):
     @cached_property
     def whole_cache(self) -> Cache:
         """For scores on all the cases, while `cache` holds those on a sample."""
-        return self._evaluator.cache_for(self.setup, ())
+        return self.evaluator.cache_for(self.setup, ())
 
     def caches(self) -> dict[str, Any]:
         """For a checkpoint."""

@@ -12,8 +12,9 @@ from derivo.data import Columns, Phenotypes, Population, Request
 from derivo.engine.best import BestSoFar
 from derivo.engine.budget import Budget, Halted
 from derivo.engine.cache import Cache
-from derivo.engine.scheduler import Scheduler, Unfinished, available_cores
+from derivo.engine.scheduler import Scheduler, Unfinished, Work, available_cores
 from derivo.engine.setup import Setup
+from derivo.engine.stretch import CompiledScoring
 from derivo.errors import LimitError, SettingError
 from derivo.native import Floats
 from derivo.protocols import Candidates, Evaluate, Objective
@@ -33,13 +34,15 @@ class Evaluator:
 
     def __init__(self, setup: Setup, objective: Objective, budget: Budget) -> None:
         self.objective, self.budget, self._problem = objective, budget, setup.problem
-        self.signs = _signs(setup, objective)
+        self.signs = _signs(setup.maximise, objective, setup.goal)
         self.goal = objective.goal if setup.goal is None else setup.goal
         self.goal_cost = -math.inf if self.goal is None else self.goal * self.signs[0]
         self.best, self.generation, self.next_id = BestSoFar(), 0, 0
         threads = (setup.threads or available_cores()) if objective.threaded else 1
         self.scheduler = Scheduler(threads, not objective.whole_batches)
-        self._cases_are_scores = None if self.signs[0] < 0 else False
+        is_flipped = self.signs[0] != _signs(None, objective, None)[0]
+        self._in_bits = objective.pass_fail and not is_flipped
+        self._cases_are_scores = None if self.signs[0] < 0 and not self._in_bits else False
 
     def columns_for(self, setup: Setup) -> tuple[str, ...]:
         """Those that the setup needs from the problem, once it is known to have them."""
@@ -73,11 +76,28 @@ class Evaluator:
         return Population.join(self._score_batch(candidates.part(*s), counted) for s in spans)
 
     def _score_batch(self, batch: Candidates, counted: bool) -> Population:
-        request, cache = batch.context.request(), batch.context.cache
-        scored = self._through(cache, batch, request, counted)
-        if request.cases is not None and len(scored):
-            self._confirm_on_all_cases(scored, batch.context)
+        context, count = batch.context, batch.genomes.pointer.count
+        compiled = context.cached(CompiledScoring.of)
+        if (
+            compiled
+            and compiled.takes(count)
+            and (scores := compiled.scores(batch.derivations)) is not None
+        ):
+            scored = Population(batch.genomes, batch.derivations, scores, self.signs, batch.columns)
+            self.budget.individuals += count - batch.known if counted else 0
+            self._offer(scored, context)
+            return scored
+        request = context.request()
+        scored = self._through(context.cache, batch, request, counted)
+        if request.cases is not None and count:
+            self._confirm_on_all_cases(scored, context)
         return scored
+
+    def _offer(self, scored: Population, context: "RunContext") -> None:
+        if len(scored.costs):
+            self.best.offer(scored)
+            if context.best is not self.best:
+                context.best.offer(scored)
 
     def _confirm_on_all_cases(self, scored: Population, context: "RunContext") -> None:
         """A score on a sample is no fitness, but it tells which are worth a whole evaluation."""
@@ -106,6 +126,8 @@ class Evaluator:
         except BaseException:
             cache.forget()  # it has issued tickets that have no true score
             raise
+        if "failures" in columns:
+            columns["cases"] = np.full(count, self._cases(request))
         scored = Population(
             batch.genomes, batch.derivations, scores, self.signs, {**batch.columns, **columns}
         )
@@ -113,32 +135,39 @@ class Evaluator:
             halt, count = "evaluations", int(unseen[len(allowed)])
         if counted and halt in (None, "evaluations"):
             budget.individuals += max(count - batch.known, 0)
-        if request.cases is None and len(scored) and (not halt or scored.costs.min() < math.inf):
-            self.best.offer(scored)
-            if batch.context.best is not self.best:
-                batch.context.best.offer(scored)
+        if request.cases is None and (not halt or scored.costs.min() < math.inf):
+            self._offer(scored, batch.context)
         if halt:
             cache.forget()
             raise Halted(halt)
         return scored
 
-    def _evaluate(self, phenotypes: Phenotypes, seed: int) -> tuple[Columns, str | None]:
+    def _evaluate(
+        self, phenotypes: Phenotypes, seed: int, work: Work | None = None
+    ) -> tuple[Columns, str | None]:
         """What the problem gives, and why that is not all, if it is not."""
         if not phenotypes.count:
             return self._padded({}, 0, phenotypes.request), None
         try:
-            found = self.scheduler(self._checked, phenotypes, seed)
+            found = self.scheduler(work or self._checked, phenotypes, seed)
         except Unfinished as halt:
             self.budget.evaluations += halt.evaluated
             return halt.found, halt.reason
         self.budget.evaluations += phenotypes.count
         return found, None
 
-    def afresh(self, text: str, times: int, seed: int) -> Floats:
-        """The costs of one phenotype on so many seeds in a row, past the cache and the best."""
-        found, halt = self._evaluate(Phenotypes([text] * times, Request(self.generation)), seed)
+    def apply(self, phenotypes: Phenotypes, seed: int, work: Work | None = None) -> Columns:
+        """Evaluate texts past the cache and the best, by the problem or by other work."""
+        if phenotypes.count > self.budget.evaluations_left:
+            raise Halted("evaluations")
+        found, halt = self._evaluate(phenotypes, seed, work)
         if halt:
             raise Halted(halt)
+        return found
+
+    def afresh(self, text: str, times: int, seed: int) -> Floats:
+        """The costs of one phenotype on so many seeds in a row."""
+        found = self.apply(Phenotypes([text] * times, Request(self.generation)), seed)
         return np.where(np.isfinite(found["fitness"]), found["fitness"] * self.signs, np.inf)
 
     def test(self, text: str) -> float:
@@ -151,13 +180,14 @@ class Evaluator:
         objective = self.objective
         layout: dict[str, tuple[int, type]] = {"fitness": (len(self.signs), np.float64)}
         for name in request.columns:
-            cases = objective.cases if request.cases is None else len(request.cases)
-            in_bytes = name == "errors" and objective.pass_fail and self.signs[0] > 0
-            layout[name] = (
-                objective.columns.get(name) or cases,
-                np.uint8 if in_bytes else np.float64,
-            )
+            if name == "errors" and self._in_bits:
+                layout["failures"] = 8 * -(-self._cases(request) // 64), np.uint8
+            else:
+                layout[name] = objective.columns.get(name) or self._cases(request), np.float64
         return layout
+
+    def _cases(self, request: Request) -> int:
+        return self.objective.cases if request.cases is None else len(request.cases)
 
     def _padded(self, found: Columns, count: int, request: Request) -> Columns:
         padded: dict[str, NDArray[Any]] = {}
@@ -170,21 +200,27 @@ class Evaluator:
     def _checked(
         self, phenotypes: Phenotypes, seed: int, evaluate: Evaluate | None = None
     ) -> Columns:
-        layout, objective = self._layout(phenotypes.request), self.objective
-        evaluate = objective.evaluate_cases if "errors" in layout else evaluate
+        request, count, objective = phenotypes.request, phenotypes.count, self.objective
+        layout, by_case = self._layout(request), "errors" in request.columns
+        evaluate = objective.evaluate_cases if by_case else evaluate
         given: Any = (evaluate or objective.evaluate)(phenotypes, seed)
         if type(given) is np.ndarray or not isinstance(given, Mapping):
-            given = {"fitness": given}
-            if "errors" in layout:
-                width = len(self.signs) + layout["errors"][0]
-                both = self._shaped(given["fitness"], phenotypes.count, width, np.float64)
-                given = {
-                    "fitness": both[:, : len(self.signs)],
-                    "errors": both[:, len(self.signs) :],
-                }
+            given, first = {"fitness": given}, len(self.signs)
+            if by_case:
+                both = self._shaped(
+                    given["fitness"], count, first + self._cases(request), np.float64
+                )
+                given = {"fitness": both[:, :first], "errors": both[:, first:]}
+        if "failures" in layout and "failures" not in given and "errors" in given:
+            bits = np.packbits(
+                self._shaped(given["errors"], count, self._cases(request), np.bool_), 1
+            )
+            given = {**given, "failures": np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8)))}
+        elif "errors" in layout and "errors" not in given and "failures" in given:
+            given = {**given, "errors": np.unpackbits(given["failures"], 1, self._cases(request))}
         for name in layout.keys() - given.keys():
             raise blame("problem", self._problem, f"it gave no '{name}'")
-        return {name: self._shaped(given[name], phenotypes.count, *layout[name]) for name in layout}
+        return {name: self._shaped(given[name], count, *layout[name]) for name in layout}
 
     def _shaped(self, given: Any, count: int, width: int, kind: type) -> NDArray[Any]:
         array = np.asarray(given)
@@ -201,7 +237,7 @@ class Evaluator:
     def _as_costs(self, fresh: Columns) -> Columns:
         """Under a maximised fitness the cases may be errors or scores. Scores rise with it."""
         errors = fresh.get("errors")
-        if errors is None or errors.dtype == np.uint8:
+        if errors is None:
             return fresh
         if self._cases_are_scores is None:
             with np.errstate(all="ignore"):
@@ -213,15 +249,15 @@ class Evaluator:
         return {**fresh, "errors": costs if finite.all() else np.where(finite, costs, np.inf)}
 
 
-def _signs(setup: Setup, objective: Objective) -> tuple[float, ...]:
+def _signs(maximise: bool | None, objective: Objective, goal: float | None) -> tuple[float, ...]:
     directions = objective.maximise
     directions = directions if isinstance(directions, tuple) else (directions,)
-    if setup.maximise not in (None, directions[0]):
-        if objective.goal is not None and setup.goal is None:
+    if maximise not in (None, directions[0]):
+        if objective.goal is not None and goal is None:
             raise SettingError(
                 f"The problem is {'maximised' if directions[0] else 'minimised'}, and solved "
                 f"at {objective.goal:g}. Leave maximise out, or give a goal of your own too.",
                 key="maximise",
             )
         directions = (not directions[0], *directions[1:])
-    return tuple(-1.0 if maximise else 1.0 for maximise in directions)
+    return tuple(-1.0 if is_maximised else 1.0 for is_maximised in directions)

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -25,6 +25,7 @@ _STATISTICS = (
     "cv_bushiness",
 )
 COLUMNS = _COUNTERS + _STATISTICS
+MAX_FURTHER = 200
 _PLACES = {name: place for place, name in enumerate(COLUMNS)}
 
 
@@ -57,16 +58,25 @@ class History(Mapping[str, list[float]]):
         self._values.fromlist([budget.generations - 1, budget.individuals, budget.evaluations])
         self._values.frombytes(self._row_bytes)
 
-    def add(self, measured: Mapping[str, float]) -> None:
-        """Complete the latest row."""
-        earlier = len(self._values) // len(COLUMNS) - 1
-        for name in measured:
-            if name in _PLACES or name in ("setup", "run"):
-                raise SettingError(f"A metric cannot be called '{name}'. Rename it.", key="metrics")
-            if name not in self.further:
+    def add(self, pairs: Iterable[tuple[str, float]]) -> None:
+        """Complete the latest row with values by name."""
+        earlier, measured = len(self._values) // len(COLUMNS) - 1, dict[str, float]()
+        for name, value in pairs:
+            if name not in self.further or name in measured:
+                self._check(name, measured)
                 self.further[name] = [math.nan] * earlier
+            measured[name] = value
         for name, column in self.further.items():
             column.append(measured.get(name, math.nan))
+
+    def _check(self, name: object, measured: Mapping[str, float]) -> None:
+        # A spreadsheet would take these signs for the start of a formula.
+        is_word = isinstance(name, str) and name.isprintable() and name.lstrip()[:1] not in "=+-@"
+        if not is_word or name in (*COLUMNS, "setup", "run", *measured):
+            fault = "is taken" if is_word else "must be one line that starts with none of = + - @"
+            raise SettingError(f"The name {name!r} of a metric {fault}. Rename it.", key="metrics")
+        if len(self.further) >= MAX_FURTHER:
+            raise SettingError(f"Metrics give at most {MAX_FURTHER} columns.", key="metrics")
 
     def _column(self, name: str, start: int = 0) -> list[float]:
         column = self._values[start + _PLACES[name] :: len(COLUMNS)].tolist()

@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 
 from derivo.data.population import Individual, Population
+from derivo.engine.front import front_of
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -32,6 +33,11 @@ class Result:
     @property
     def solved(self) -> bool:
         return self.solved_at is not None
+
+    @property
+    def front(self) -> list[Individual]:
+        """With several objectives, the individuals of the last population that none dominates."""
+        return front_of(self.population, self.best)
 
 
 class Interrupted(KeyboardInterrupt):

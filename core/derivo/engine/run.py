@@ -25,6 +25,7 @@ from derivo.grammar import Grammar
 from derivo.native import doubles
 from derivo.protocols import Caller, Objective, Search, declared
 from derivo.registry.components import Spec, blame
+from derivo.signals import sigterm_as_interrupt
 
 Callback = Callable[["Run"], object]
 
@@ -134,7 +135,7 @@ class Run:
             self._stretch = None
             return False
         if self._stretch is None or self._stretch.search is not search:
-            self._stretch = Stretch(search, self.context, self.evaluator)
+            self._stretch = Stretch(search, self.context)
         return self._stretch.ends_generation()
 
     def _record(self) -> None:
@@ -146,7 +147,7 @@ class Run:
                 self.budget, population.derivations.pointer, doubles(population.costs)
             )
         if self.setup.metrics or self.objective.test:
-            self.history.add(dict(self._measures()))
+            self.history.add(self._measures())
 
     def _measures(self) -> Iterator[tuple[str, float]]:
         if self.objective.test:
@@ -195,6 +196,7 @@ class Run:
                     if self._confirmation.noisy is not False:
                         self._confirmation.conclude(self.population, solved)
                     self._part.conclude(self)
+                    self._is_solved()
         except KeyboardInterrupt:
             context.stopped_by = "interrupt"
         finally:
@@ -257,6 +259,11 @@ class Run:
         return self.evaluator.best.individual
 
     @property
+    def is_noisy(self) -> bool:
+        """Whether one phenotype has been seen, or is declared, to get different scores."""
+        return bool(self._confirmation.noisy) or self.objective.confirm is not None
+
+    @property
     def generations(self) -> int:
         return self.budget.generations
 
@@ -285,6 +292,7 @@ class Run:
             if self.generations > before:
                 yield self.history.latest()
 
+    @sigterm_as_interrupt()
     def finish(self) -> Result:
         """Step to the end."""
         try:

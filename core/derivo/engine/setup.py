@@ -164,7 +164,7 @@ class Setup:
                 key="exclusive",
             )
         context = self.context()
-        for key, component in _components(attrs.asdict(self, recurse=False)):
+        for key, component in _components(partial(getattr, self)):
             kind = key.removesuffix("s")
             try:
                 self._check(kind, component, context)
@@ -194,7 +194,7 @@ class Setup:
         if not self.parts:
             ranking = (declared(each, Selection) for each in (self.selection, self.replacement))
             found += (each.ranks_by for each in ranking if each.ranks_by == "errors")
-        steps = _components(attrs.asdict(self, recurse=False)) if not self.parts else ()
+        steps = _components(partial(getattr, self)) if not self.parts else ()
         for component in (*(each for _, each in steps), *self.metrics.values()):
             found += declared(component, Component).needs
         return tuple(dict.fromkeys(found))
@@ -230,9 +230,9 @@ class FunctionMetric:
         return self.function(run)
 
 
-def _components(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    yield from ((kind, settings[kind]) for kind in ("problem", *_SINGLE))
-    yield from ((key, each) for key in _SEVERAL for each in settings[key])
+def _components(setting_of: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
+    yield from ((kind, setting_of(kind)) for kind in ("problem", *_SINGLE))
+    yield from ((key, each) for key in _SEVERAL for each in setting_of(key))
 
 
 def _resolved(key: str, spec: Spec, default: Spec = None) -> Any:
@@ -267,7 +267,9 @@ def _metrics(given: Spec) -> dict[str, Any]:
 
 def _unknown_setting(key: str, settings: Mapping[str, Any]) -> SettingError:
     message = f"There is no setting '{key}'. {suggest(key, _SETTINGS)}"
-    for holder, component in reversed([*_components(settings), ("method", settings["method"])]):
+    for holder, component in reversed(
+        [*_components(settings.__getitem__), ("method", settings["method"])]
+    ):
         if key in parameters_of(component.__class__):
             kind = holder.removesuffix("s")
             owner = kind if kind == holder else f"{holder}.{name_of(kind, component)}"

@@ -16,6 +16,9 @@ from derivo.registry.overrides import over_default
 Spec: TypeAlias = Any
 """A name; a mapping of `name` and settings; or a component."""
 
+_OF_FUNCTIONS = ("problem", "metric")
+"""The kinds for which a plain function will do."""
+
 
 def resolve(kind: str, spec: Spec, default: Spec = None) -> Any:
     """The component that a spec stands for. A mapping without a name amends the default."""
@@ -32,7 +35,7 @@ def resolve(kind: str, spec: Spec, default: Spec = None) -> Any:
         return amend(kind, resolve(kind, name), settings)
     if name is None:
         raise SettingError(f"The {kind} needs a name. {suggest('', registry().entries(kind))}")
-    if kind == "problem" and ":" in name:
+    if kind in _OF_FUNCTIONS and ":" in name:
         return resolve(kind, {"name": FUNCTION, FUNCTION: name, **settings})
     factory = registry().find(kind, name).load()
     if kind == "problem" and not inspect.isclass(factory):

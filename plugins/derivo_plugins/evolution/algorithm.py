@@ -5,8 +5,8 @@ from typing import Any
 import attrs
 
 from derivo import Candidates, Population, RunContext, settings
-from derivo.native import Pointer, Rng
-from derivo.protocols import Replacement, Selection, declared, kernel_of
+from derivo.native import Indices, Pointer, Rng
+from derivo.protocols import Replacement, declared, kernel_of
 from derivo.registry import blame
 from derivo_plugins.evolution.pool import Costs, Pool, Steps
 
@@ -31,12 +31,8 @@ class EvolutionSearch:
 
     def __init__(self, context: RunContext, offspring: int | None) -> None:
         setup, self._context, self._offspring = context.setup, context, offspring
-        selection, replacement = (
-            declared(setup.selection, Selection),
-            declared(setup.replacement, Replacement),
-        )
-        self._by_costs = selection.ranks_by == "costs", replacement.ranks_by == "costs"
-        self.rescores = not replacement.compares
+        self._by_costs = context.parents_by == "costs", context.survivors_by == "costs"
+        self.rescores = not declared(setup.replacement, Replacement).compares
         self.generation_ended, self._is_stale = True, False
         self._pool: Pool | None = None
         self._population: Population | None = None
@@ -66,6 +62,10 @@ class EvolutionSearch:
             is_compiled = steps.selection and steps.replacement and steps.operators is not None
             self._pool, self._compiled = pool, pool.search if is_compiled else None
         pool.load(population)
+
+    @property
+    def elders(self) -> Indices | None:
+        return self._pool.elders() if self._pool else None
 
     def _steps(self, population: Population) -> Steps:
         context = self._context
@@ -129,6 +129,7 @@ class EvolutionSearch:
 
     def _score_elders_again(self, pool: Pool) -> None:
         self._is_stale, population = False, self.population
-        if population is not None and len(pool.elders):
-            elders = self._context.score(population.take(pool.elders))
-            self.population = population.replace(pool.elders, elders)
+        if population is not None and len(elders := pool.elders()):
+            self.population = population.replace(
+                elders, self._context.score(population.take(elders))
+            )

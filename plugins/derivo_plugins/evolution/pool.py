@@ -68,6 +68,7 @@ class Pool:
         )
         self._by_place, self.costs = np.empty(size + offspring), np.empty(size)
         self._places, self._chosen = np.arange(size), np.empty(max(size, brood + 1), np.int64)
+        self._elders = np.empty(size, np.int64)
         self._memory: dict[str, Any] = {
             "asked": doubles(np.empty(search.batch)),
             "picked": ffi.new("int64_t[]", search.batch + 1),
@@ -79,6 +80,7 @@ class Pool:
             int64s(self._chosen),
         )
         pool.picked, pool.operators = self._memory["picked"], self._memory["operators"]
+        pool.elders = int64s(self._elders)
         pool.operator_count = len(self._memory["operators"])
         for name in ("selection", "decoder", "replacement"):
             if kernel := getattr(steps, name):
@@ -88,8 +90,6 @@ class Pool:
         self._release()
         self._columns: Columns = {}
         self._young_columns: list[Columns] = []
-        self.elders: Indices = self._places[:0]
-        """The members that the latest generation has kept from the one before."""
 
     def _blank(self, name: str, costs: Pointer) -> tuple[Pointer, Pointer, Pointer]:
         trees = self._trees.blank_like()
@@ -193,7 +193,10 @@ class Pool:
         """Let the brood compete, and end the generation if it was the last."""
         check(lib.dv_replace(self.pointer, ffi.NULL if kept is None else int64s(kept)))
         if not self.pointer.due:
-            self.elders = (self._places < len(self.costs)).nonzero()[0]
             columns = self._columns and self._columns_at(self._places)
             self._columns, self._young_columns = columns, []
             check(lib.dv_settle(self.pointer))
+
+    def elders(self) -> Indices:
+        """The members that the latest generation has kept from the one before."""
+        return self._elders[: int(self.pointer.elder_count)].copy()

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from derivo import Context, Grammar, Limits, Run, settings
+from derivo.protocols import Search, declared
 from derivo_plugins.ge import GrammaticalEvolution
 from derivo_plugins.pge.binding import CODON_BITS, ProbabilisticMapper
 
@@ -52,7 +53,10 @@ def _map_survivors_again(run: Run) -> None:
     """Parents that survived were mapped under older probabilities than their offspring."""
     population, context = run.population, run.context
     assert population is not None
-    stale = context.decode(population.genomes).differences(population.derivations)
+    elders = declared(run.search, Search).elders
+    elders = np.arange(len(population)) if elders is None else elders
+    trees = context.decode(population.genomes.take(elders))
+    stale = elders[trees.differences(population.derivations.take(elders))]
     if stale.size and run.stopped_by is None:
         old = population.take(stale)
         remapped = attrs.evolve(old, derivations=context.decode(old.genomes))

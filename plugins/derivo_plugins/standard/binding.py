@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from derivo import Context, Derivations, Grammar
 from derivo.grammar.analysis import min_choice_nodes
@@ -107,12 +108,35 @@ def lexicase(errors: Floats, epsilons: Floats, copies: Indices, count: int, rng:
     cases, kinds = errors.shape
     if not errors.size or epsilons.shape != (cases,) or copies.shape != (kinds,):
         raise ValueError("there must be an epsilon for each case, and copies of each kind")
-    picks = np.sort(rng.integers(cases, size=count))
     arrays = [doubles(errors), doubles(epsilons), int64s(copies)]
     if kinds >= _INDEXED_KINDS and count >= _INDEXED_PICKS_PER_CASE * cases:
         arrays += _lexicase_index(errors, epsilons)
-    contest = ffi.new("dv_contest *", (kinds, cases, *arrays))
-    step = max(1, _COMPARISONS_PER_CALL // errors.size)
+    return _winners(ffi.new("dv_contest *", (kinds, cases, *arrays)), count, rng)
+
+
+def lexicase_of_bits(
+    failures: NDArray[np.uint8], cases: int, copies: Indices, count: int, rng: Rng
+) -> Indices:
+    """`failures` has a row for each kind of individual, with a bit for each case."""
+    kinds, words = failures.shape[0], failures.shape[1] // 8
+    if (
+        not kinds
+        or failures.shape[1] % 8
+        or not 0 < cases <= 64 * words
+        or copies.shape != (kinds,)
+    ):
+        raise ValueError("there must be whole words of failures, and copies of each kind")
+    passing = ffi.from_buffer("uint64_t[]", np.empty((64 * words, -(-kinds // 64)), np.uint64))
+    lib.dv_passing(passing, ffi.from_buffer("uint64_t[]", failures), kinds, words)
+    each = int64s(copies)
+    return _winners(
+        ffi.new("dv_contest *", (kinds, cases, NULL, NULL, each, NULL, passing)), count, rng
+    )
+
+
+def _winners(contest: Pointer, count: int, rng: Rng) -> Indices:
+    picks = np.sort(rng.integers(contest.cases, size=count))
+    step = max(1, _COMPARISONS_PER_CALL // (contest.kinds * contest.cases))
     for start in range(0, count, step):
         part = picks[start : start + step]
         check(lib.dv_lexicase(contest, int64s(part), len(part), seed_from(rng)))

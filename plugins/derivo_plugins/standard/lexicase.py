@@ -1,11 +1,13 @@
 """Selection on the error of each fitness case."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from derivo import RunContext, settings
+from derivo import Population, RunContext, settings
 from derivo.native import Floats, Indices, Rng
 from derivo_plugins.standard import binding
 
@@ -22,9 +24,9 @@ class Lexicase:
     def case_share(self) -> float:
         return self.sample
 
-    def start(self, context: RunContext, rng: Rng) -> "Lexicase":
+    def start(self, context: RunContext, rng: Rng) -> "_OnPopulation":
         """Where the problem can evaluate a sample alone, the errors are of that sample already."""
-        return attrs.evolve(self, sample=1) if context.objective.samples else self
+        return _OnPopulation(attrs.evolve(self, sample=1) if context.objective.samples else self)
 
     def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
         errors, cases = fitness, fitness.shape[1]
@@ -33,19 +35,46 @@ class Lexicase:
         if (unknown := np.isnan(errors)).any():
             errors = np.where(unknown, np.inf, errors)
         errors, epsilons = self._bars(errors)
-        # Individuals with the same errors pass or fail together, so each kind is filtered once.
         errors = np.ascontiguousarray(errors, np.float64)
-        rows = errors.view(np.dtype((np.void, errors[0].nbytes))).ravel()
-        order = rows.argsort(kind="stable")
-        ranked = errors[order]
-        starts = np.flatnonzero(np.append(True, (ranked[1:] != ranked[:-1]).any(axis=1)))
-        copies = np.diff(starts, append=len(errors))
-        kinds = binding.lexicase(ranked[starts].T.copy(), epsilons, copies, count, rng)
-        return order.take(starts[kinds] + rng.integers(copies[kinds]))
+
+        def winners(kinds: Floats, copies: Indices) -> Indices:
+            return binding.lexicase(kinds.T.copy(), epsilons, copies, count, rng)
+
+        return _by_kinds(errors, winners, rng)
 
     def _bars(self, errors: Floats) -> tuple[Floats, Floats]:
         """The errors to filter on, and how far above the best each case lets one be."""
         return errors, np.zeros(errors.shape[1])
+
+
+@attrs.frozen
+class _OnPopulation:
+    """Takes errors that are only passes and failures as the bits in which they are kept."""
+
+    ranks_by: ClassVar[str] = "population"
+
+    method: Lexicase
+
+    def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
+        columns, valid = fitness.columns, np.flatnonzero(fitness.derivations.valid)
+        if "failures" not in columns or self.method != Lexicase() or not valid.size:
+            return self.method.select(fitness.errors, count, rng)
+
+        def winners(kinds: NDArray[Any], copies: Indices) -> Indices:
+            return binding.lexicase_of_bits(kinds, int(columns["cases"][0]), copies, count, rng)
+
+        return valid.take(_by_kinds(columns["failures"].take(valid, 0), winners, rng))
+
+
+def _by_kinds(rows: NDArray[Any], winners: Callable[[Any, Indices], Indices], rng: Rng) -> Indices:
+    """Individuals with the same errors pass or fail together, so each kind is filtered once."""
+    order = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel().argsort(kind="stable")
+    ranked = rows.take(order, 0)
+    words = ranked.view(np.uint64)
+    starts = np.flatnonzero(np.append(True, (words[1:] != words[:-1]).any(axis=1)))
+    copies = np.diff(starts, append=len(rows))
+    kinds = winners(ranked.take(starts, 0), copies)
+    return order.take(starts[kinds] + rng.integers(copies[kinds]))
 
 
 @attrs.frozen(kw_only=True)
