@@ -175,7 +175,13 @@ class BooleanCases(_Cases):
 
     def errors(self, programs: Programs) -> NDArray[np.bool_]:
         """A row for each program, true where it is wrong."""
-        return self._unpacked(self._raw_outputs(programs) ^ self._store[-1, : self._length])
+        return self._unpacked(self.failures(programs))
+
+    def failures(self, programs: Programs) -> NDArray[np.uint8]:
+        """A row for each program, with a bit for each case that it gets wrong."""
+        words = self._raw_outputs(programs) ^ self._store[-1, : self._length]
+        words[:, -1] &= np.uint64(self._table.last_word)
+        return words.view(np.uint8)
 
     def _unpacked(self, words: NDArray[Any]) -> NDArray[np.bool_]:
         return np.unpackbits(words.view(np.uint8), axis=1, count=self._count).view(bool)
