@@ -3,15 +3,22 @@
 import math
 import traceback
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
+from derivo.engine.front import front_of
+from derivo.engine.history import COLUMNS
 from derivo.engine.result import Result
 from derivo.errors import DerivoError
 
 _COUNTS = ("solved_at", "stopped_by", "generations", "individuals", "evaluations")
+
+
+class FrontPoint(NamedTuple):
+    phenotype: str
+    objectives: tuple[float, ...]
 
 
 @attrs.frozen(kw_only=True)
@@ -33,14 +40,45 @@ class Outcome:
     evaluations: int
     seconds: float = attrs.field(eq=False)
     details: Mapping[str, Any] | None = attrs.field(default=None, hash=False)
+    tested: bool = False
+    test_fitness: float | None = None
+    """Of the best individual, if it was `tested`. None unless it is finite."""
+    front: tuple[FrontPoint, ...] = attrs.field(default=(), repr=False)
+    maximise: tuple[bool, ...] = ()
+    """The direction of each objective, if a front was kept."""
+    solved_after: int | None = None
+    """The individuals up to the end of the generation `solved_at`."""
+    invalid: float | None = None
+    """The share of the last population that is invalid."""
+    metrics: Mapping[str, float | None] = attrs.field(factory=dict, hash=False)
+    """Their values in the last generation."""
 
     @property
     def solved(self) -> bool:
         return self.solved_at is not None
 
+    @property
+    def program(self) -> str | None:
+        """What was scored. A problem that tunes phenotypes gives it as the detail `formula`."""
+        formula = (self.details or {}).get("formula")
+        return formula if isinstance(formula, str) else self.phenotype
+
+    def scores(self) -> str:
+        """The best individual's, in words."""
+        named = {"fitness": self.fitness}
+        if self.tested:
+            named["test fitness"] = self.test_fitness
+        words = (f"no finite {k}" if v is None else f"{k} {v!r}" for k, v in named.items())
+        return " and ".join(words)
+
     @classmethod
     def of(cls, setup: str, run: int, result: Result) -> "Outcome":
-        best = result.best
+        best, population, history = result.best, result.population, result.history
+        signs = population.signs if population and population.signs[1:] else ()
+        metrics = (name for name in history if name not in (*COLUMNS, "test_fitness"))
+        solved_after = None
+        if (at := result.solved_at) is not None:  # perhaps in a generation that was cut short
+            solved_after = int([*history["individuals"][at : at + 1], result.individuals][0])
         return cls(
             setup=setup,
             run=run,
@@ -49,6 +87,15 @@ class Outcome:
             objectives=tuple(strict_json(best.objectives)) if best and best.objectives[1:] else (),
             seconds=result.seconds,
             details=strict_json(result.details) or None,
+            tested=best is not None and best.test_fitness is not None,
+            test_fitness=strict_json(best.test_fitness) if best else None,
+            front=tuple(
+                FrontPoint(each.phenotype, each.objectives) for each in front_of(population, best)
+            ),
+            maximise=tuple(sign < 0 for sign in signs),
+            solved_after=solved_after,
+            invalid=float(np.mean(population.derivations.heights == 0)) if population else None,
+            metrics={name: strict_json(history[name][-1]) for name in metrics},
             **{key: getattr(result, key) for key in _COUNTS},
         )
 
@@ -57,23 +104,36 @@ class Outcome:
         best: dict[str, Any] = {"phenotype": self.phenotype, "fitness": self.fitness}
         if self.objectives:
             best["objectives"] = self.objectives
+        if self.tested:
+            best["test_fitness"] = self.test_fitness
+        front = {"front": [each._asdict() for each in self.front], "maximise": self.maximise}
         return {
             "setup": self.setup,
             "run": self.run,
             "solved": self.solved,
             "best": None if self.phenotype is None else best,
-            **{key: getattr(self, key) for key in _COUNTS},
+            **{key: getattr(self, key) for key in (*_COUNTS, "solved_after", "invalid")},
             **({"details": self.details} if self.details else {}),
+            **({"metrics": self.metrics} if self.metrics else {}),
+            **(front if self.maximise else {}),
         }
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Outcome":
-        best = record["best"] or {}
+        best, front = record["best"] or {}, record.get("front", ())
+        at_end = record["individuals"] if record["stopped_by"] == "solved" else None
         return cls(
             phenotype=best.get("phenotype"),
             fitness=best.get("fitness"),
             objectives=tuple(best.get("objectives", ())),
             details=record.get("details"),
+            tested="test_fitness" in best,
+            test_fitness=best.get("test_fitness"),
+            front=tuple(FrontPoint(each["phenotype"], tuple(each["objectives"])) for each in front),
+            maximise=tuple(record.get("maximise", ())),
+            solved_after=record.get("solved_after", at_end),
+            invalid=record.get("invalid"),
+            metrics=record.get("metrics", {}),
             **{key: record[key] for key in ("setup", "run", "seconds", *_COUNTS)},
         )
 

@@ -10,12 +10,22 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from derivo.engine.setup import Setup
-from derivo.errors import DataError
+from derivo.errors import DataError, SettingError
 from derivo.experiments import histories
 from derivo.experiments.folder import HISTORY, Folder, read_manifest
+from derivo.experiments.labels import labelled
 from derivo.experiments.outcomes import Outcome
-from derivo.experiments.statistics import Comparison, Summary, compare_all
+from derivo.experiments.ranking import Ranking
+from derivo.experiments.statistics import (
+    Comparison,
+    MetricComparison,
+    Summary,
+    compare_all,
+    compare_metrics,
+    measured_alike,
+)
 from derivo.experiments.store import Store
+from derivo.experiments.synopsis import as_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,8 +40,9 @@ class Results:
         store: Store,
         setups: Mapping[str, Setup] | None = None,
         unfinished: Sequence[Outcome] = (),
+        reference: Sequence[float] | None = None,
     ) -> None:
-        self.manifest, self._store = manifest, store
+        self.manifest, self._store, self._reference = manifest, store, reference
         self.title: str = manifest["title"]
         self.seed: int = manifest["seed"]
         self.folder = store.path if isinstance(store, Folder) else None
@@ -54,16 +65,33 @@ class Results:
         """The runs that resuming would do."""
         return int(sum(entry["runs"] for entry in self.entries.values())) - len(self.outcomes)
 
+    def with_reference(self, point: Sequence[float]) -> "Results":
+        """The same, with hypervolume measured from this point."""
+        results = Results(self.manifest, self._store, self.setups, self.unfinished, point)
+        if not any(summary.reference for summary in results.summaries.values()):
+            raise SettingError("These runs have no fronts, so a reference point has no use.")
+        return results
+
     @cached_property
     def runs(self) -> "pd.DataFrame":
         """A row for each run."""
         import pandas as pd
 
-        columns = ["setup", "run", "solved"]
-        columns += [name for name in attrs.fields_dict(Outcome) if name not in columns]
-        frame = pd.DataFrame({name: [getattr(o, name) for o in self.outcomes] for name in columns})
+        outcomes, hidden = self.outcomes, ("tested", "maximise", "metrics")
+        names = dict.fromkeys(("setup", "run", "solved", *attrs.fields_dict(Outcome)))
+        columns = {key: [getattr(o, key) for o in outcomes] for key in names if key not in hidden}
+        metrics = sorted({name for outcome in outcomes for name in outcome.metrics})
+        columns |= {f"metrics.{key}": [o.metrics.get(key) for o in outcomes] for key in metrics}
+        columns["hypervolume"] = [
+            volume
+            for each in self.summaries.values()
+            for volume in (each.hypervolumes if each.reference else [None] * each.runs)
+        ]
+        floats = ["fitness", "test_fitness", "invalid", "hypervolume"]
+        types: dict[str, Any] = dict.fromkeys([*floats, *(f"metrics.{m}" for m in metrics)], float)
+        types |= dict.fromkeys(("solved_at", "solved_after"), "Int64")
         setup = pd.CategoricalDtype(list(self.entries))
-        return frame.astype({"setup": setup, "fitness": "float64", "solved_at": "Int64"})
+        return pd.DataFrame(columns).astype({"setup": setup, **types})
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -86,7 +114,7 @@ class Results:
         for outcome in self.outcomes:
             finished[outcome.setup].append(outcome)
         failed = Counter(failure.setup for failure in self.failures)
-        return {
+        alone = {
             name: Summary(
                 name,
                 finished[name],
@@ -97,6 +125,8 @@ class Results:
             )
             for name, entry in self.entries.items()
         }
+        groups = ([alone[name] for name in group] for group in self.groups)
+        return alone | {s.setup: s for g in groups for s in measured_alike(g, self._reference)}
 
     @cached_property
     def groups(self) -> list[list[str]]:
@@ -112,6 +142,27 @@ class Results:
         groups = ([self.summaries[name] for name in group] for group in self.groups)
         return [comparison for group in groups for comparison in compare_all(group)]
 
+    @cached_property
+    def metric_comparisons(self) -> list[MetricComparison]:
+        groups = ([self.summaries[name] for name in group] for group in self.groups)
+        return [comparison for group in groups for comparison in compare_metrics(group)]
+
+    @cached_property
+    def labels(self) -> dict[str, dict[str, str]]:
+        """The `groups` again: each setup's name, by its problem and then by its method."""
+        return labelled(self.entries, self.groups)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """The methods across the problems."""
+        rows = {
+            problem: {
+                m: self.summaries[name] for m, name in row.items() if self.summaries[name].runs
+            }
+            for problem, row in self.labels.items()
+        }
+        return Ranking.of({problem: row for problem, row in rows.items() if row})
+
     def failure_note(self) -> str:
         """The first failure in full, and the count of the others."""
         others = len(self.failures) - 1
@@ -119,6 +170,9 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Results of {len(self.outcomes):,} runs of {len(self.entries)} setup(s)>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
 
 class ExperimentInterrupted(KeyboardInterrupt):

@@ -81,7 +81,7 @@ class Curves:
 
     def final(self) -> Curve:
         """For each fitness, the share of the runs that ended at least that well."""
-        costs, counts = np.unique(self.summary.tested_costs, return_counts=True)
+        costs, counts = np.unique(self.summary.standings, return_counts=True)
         shares = 100 * np.append(0, counts.cumsum()) / self.summary.runs
         fitness = np.append(costs[0], costs) * (-1 if self.summary.maximise else 1)
         return Curve(fitness, shares)
