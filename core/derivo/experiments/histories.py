@@ -32,10 +32,6 @@ def key_of(setup: str, run: int) -> bytes:
     return '"{}",{},'.format(setup.replace('"', '""'), run).encode()
 
 
-def rows_of(setup: str, run: int, history: History) -> bytes:
-    return rows_under(HEADER, [table_of(setup, run, history)])
-
-
 def table_of(setup: str, run: int, history: History) -> bytes:
     """One run's header and rows."""
     table, further = history.table, history.further
@@ -93,7 +89,8 @@ def read_frame(file: IO[bytes], rows: int, setups: list[str]) -> "pd.DataFrame":
 
     further = sorted(_further(file.readline()))  # the file has them in the order of their coming
     file.seek(0)
-    types: dict[str, Any] = dict.fromkeys((*COLUMNS, *further), "float64")
+    exact = ("best_fitness", *further)  # read as text, since pandas before 3.1 would round them
+    types: dict[str, Any] = dict.fromkeys(COLUMNS, "float64") | dict.fromkeys(exact, "object")
     types |= dict.fromkeys(("run", *_WHOLE), "int64")
     frame = pd.read_csv(
         file,
@@ -101,6 +98,5 @@ def read_frame(file: IO[bytes], rows: int, setups: list[str]) -> "pd.DataFrame":
         dtype={**types, "setup": pd.CategoricalDtype(setups)},
         keep_default_na=False,  # a setup may be called NA
         na_values=[""],
-        float_precision="round_trip",
-    )
+    ).astype(dict.fromkeys(exact, "float64"))
     return frame[[*FIXED, *further]].sort_values(["setup", "run", "generation"], ignore_index=True)

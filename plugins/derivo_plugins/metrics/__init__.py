@@ -11,4 +11,5 @@ def derivo_metrics() -> Offers:
         "fitness-diversity": f"{__name__}.diversity:FitnessDiversity",
         "used-codons": f"{__name__}.codons:UsedCodons",
         "improvements": f"{__name__}.improvements:Improvements",
+        "function": f"{__name__}.function:FunctionMetric",
     }
