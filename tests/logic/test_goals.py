@@ -117,3 +117,70 @@ def test_ctrl_c_in_a_goal_is_not_swallowed():
 
     with pytest.raises(KeyboardInterrupt):
         sample("s --> {f}.", f=interrupted)
+
+
+def test_listing_1_5_runs_as_printed():
+    text = """
+    expr(V) --> ['let'],X,['='],expr(V),['in'],expr([X|V]),{var(X)}.
+    expr(V) --> X, {member(X,V)}.
+    var(a). var(b).
+    :- start(expr([one])).
+    """
+
+    def check(words, known):
+        if (word := next(words)) != "let":
+            assert word in known
+            return
+        name, _ = next(words), next(words)
+        assert name in "ab"
+        check(words, known)
+        assert next(words) == "in"
+        check(words, {name, *known})
+
+    programs = set(sample(text, 500))
+    assert {"one", "let a = one in a", "let b = one in one"} <= programs
+    for program in programs:
+        check(iter(program.split()), {"one"})
+
+
+def test_facts_bind_their_arguments_together():
+    text = "s --> {next(A, B), same(B, C), next(C, D)}, [A, D]. next(a, b). next(b, c). same(X, X)."
+    assert set(sample(text, 20)) == {"a c"}
+
+
+@pytest.mark.parametrize(
+    ("written", "python"),
+    [("<", "<"), (">", ">"), ("=<", "<="), (">=", ">="), ("=:=", "=="), ("=\\=", "!=")],
+)
+@pytest.mark.parametrize("form", ["s --> {{{}}}, [A, B].", "s --> [A, B] where {}."])
+def test_comparisons(written, python, form):
+    numbers = [-10, -9.5, -0.25, 0, 0.25, 2, 2.0, 10]
+    text = form.format(f"member(A, {numbers}), member(B, {numbers}), A {written} B")
+    pairs = {f"{a} {b}" for a in numbers for b in numbers if eval(f"{a} {python} {b}")}
+    assert set(sample(text, 2000)) == pairs
+
+
+def test_a_comparison_still_holds_after_crossover(rng):
+    text = "s --> n(A), n(B), {A < B}. n(X) --> {random_between(1, 20, X)}, [X]."
+    grammar = LogicGrammar.from_text(text)
+    first = Derivations.random(grammar, 100, Limits(), rng)
+    children = set(grammar.kernels.cross(first, 1, Limits(), rng).phenotypes())
+    assert children - set(first.phenotypes())
+    assert all(int(a) < int(b) for a, b in map(str.split, children))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("s --> {A < 1}, [A].", "must be numbers"),
+        ("s --> [A] where A < 1.", "not both numbers"),
+        ("s --> [A] where colour(A).", r"no facts for colour\(_\)"),
+        ("s --> [A] where member(A, b).", "b is not a list"),
+        ("s --> [A] where A = a, A \\= a.", "never hold"),
+        ("s --> [A] where A = f(A).", "never hold"),
+        ("s --> [a]. :- learn(t(X), s).", "before the first rule"),
+    ],
+)
+def test_mistakes_in_comparisons_and_macros(text, message):
+    with pytest.raises(GrammarError, match=message):
+        sample(text)

@@ -44,7 +44,7 @@ def test_bnf_is_not_taken_for_logic(text):
         ("s --> [(].", "Put text in quotes"),
         ("s --> ['a].", "Put text in quotes"),
         ("s --> [a b].", "Put text with blanks"),
-        ("s --> {N > 1}.", "is a Python goal"),
+        ("s --> {N is 1}.", "is a Python goal"),
         ("\ns -> [ a.\nt -> [ b ].", r"line 2: a \[ is not closed"),
         (":- halt.\ns --> [].", "line 1: the only directives"),
         ("s -> [ ] ].", "expected a comma"),

@@ -88,6 +88,19 @@ bool draw_result(solver *solver, choice *choice) {
     return length && finish(solver, length);
 }
 
+bool compare(solver *solver) {
+    term first = inside(current_term(solver));
+    term left = resolved(&solver->store, first), right = resolved(&solver->store, after(first));
+    if (!solver->hole.skims) {
+        if (kind_of(left) != DV_NUMERAL || kind_of(right) != DV_NUMERAL)
+            return solver->at.growing && blame(solver);
+        if (!(solver->at.item->number >> (order_of(left, right) + 1) & 1))
+            return false;
+    }
+    solver->at.item++;
+    return true;
+}
+
 /* Of member(X, List). */
 static inline term first_pair(const solver *solver) {
     return resolved(&solver->store, after(inside(current_term(solver))));

@@ -18,6 +18,7 @@ typedef enum {
     DV_ITEM_RANDOM,         /* its result is a numeral */
     DV_ITEM_RANDOM_BETWEEN, /* likewise */
     DV_ITEM_MEMBER,         /* its result is a place in the list, and the element */
+    DV_ITEM_COMPARISON,     /* bits 0 to 2 of `number` allow <, = and >; it has no result */
     DV_ITEM_GOAL            /* Python's; its result is the whole goal, as it came out true */
 } dv_item_kind;
 
@@ -40,6 +41,7 @@ typedef struct {
     const uint32_t *words;
     uint32_t clause_count, start_variables;
     uint32_t separator; /* a term */
+    bool antecedents;   /* terminals are literals, and a full stop ends each clause */
 } dv_logic;
 
 typedef enum { DV_GOAL_FALSE, DV_GOAL_TRUE, DV_GOAL_RAISED, DV_GOAL_TOO_LARGE } dv_answer;
@@ -54,9 +56,10 @@ typedef struct {
     uint64_t seed;
 } dv_session;
 
-/* Checks rows. One that passes a limit becomes an invalid individual. */
+/* Checks rows. One that passes a limit becomes an invalid individual, and unless `strict` so does
+ * one that is no derivation. */
 dv_status dv_logic_measure(dv_rows *out, const dv_logic *logic, dv_session *session,
-                           const dv_rows *rows);
+                           const dv_rows *rows, bool strict);
 
 /* Grows trees. Those with too many nodes are invalid. Stops early if it finds no tree. */
 dv_status dv_logic_grow(dv_rows *out, const dv_logic *logic, dv_session *session, int64_t count,

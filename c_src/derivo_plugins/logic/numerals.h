@@ -17,6 +17,25 @@ static inline uint32_t decimals_of(term numeral) {
     return point ? (uint32_t)(name_of(numeral) + name_length(numeral) - point - 1) : 0;
 }
 
+/* The signed digit that stands for that power of ten. */
+static inline int digit_of(term numeral, int64_t power) {
+    const char *name = name_of(numeral), *point = memchr(name, '.', name_length(numeral));
+    int64_t length = name_length(numeral), negative = length && *name == '-';
+    int64_t at = (point ? point - name : length) - power - (power >= 0);
+    return at < negative || at >= length ? 0 : (name[at] - '0') * (negative ? -1 : 1);
+}
+
+/* -1, 0 or 1, exactly. */
+static inline int order_of(term left, term right) {
+    int64_t most = name_length(left) + name_length(right);
+    for (int64_t power = most; power > -most; power--) {
+        int difference = digit_of(left, power) - digit_of(right, power);
+        if (difference)
+            return difference < 0 ? -1 : 1;
+    }
+    return 0;
+}
+
 /* Rounds up or down to whole units. False for anything but a numeral of at most 18 digits. */
 static inline bool read_units(term numeral, uint32_t decimals, bool up, int64_t *units) {
     if (kind_of(numeral) != DV_NUMERAL || !name_length(numeral))

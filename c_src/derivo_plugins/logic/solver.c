@@ -160,6 +160,7 @@ static inline bool step(solver *solver) {
     case DV_ITEM_NONTERMINAL:
         at->growing |= at->node_count == solver->hole.node;
         return at->growing ? choose(solver) : follow_clause(solver);
+    case DV_ITEM_COMPARISON: return compare(solver);
     default: return at->growing ? choose(solver) : follow_result(solver);
     }
 }

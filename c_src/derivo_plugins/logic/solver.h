@@ -81,6 +81,9 @@ bool draw_result(solver *solver, choice *choice);
 bool take_member(solver *solver, uint32_t place);
 bool follow_result(solver *solver);
 
+/* Goes past a comparison, if it holds. */
+bool compare(solver *solver);
+
 uint32_t count_members(solver *solver);
 
 /* The term of the item that the solver has come to. */

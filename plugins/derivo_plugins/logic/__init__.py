@@ -6,11 +6,62 @@ from derivo import Offers, hookimpl
 from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from derivo_plugins.logic.antecedents import (
+        ANOTHER_CLAUSE,
+        CLAUSE,
+        FULL_STOP,
+        NO_MORE_CLAUSES,
+        NOT,
+        PROGRAM,
+    )
+    from derivo_plugins.logic.clauses import Clause, Item
     from derivo_plugins.logic.grammar import LogicGrammar
-    from derivo_plugins.logic.terms import Compound, Variable
+    from derivo_plugins.logic.macros import COMPARISONS
+    from derivo_plugins.logic.method import Logenpro
+    from derivo_plugins.logic.prolog import Definition, read_prolog
+    from derivo_plugins.logic.terms import Compound, Functor, Term, Variable, arguments_of, to_text
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "antecedents": (
+                "ANOTHER_CLAUSE",
+                "CLAUSE",
+                "FULL_STOP",
+                "NO_MORE_CLAUSES",
+                "NOT",
+                "PROGRAM",
+            ),
+            "clauses": ("Clause", "Item"),
+            "grammar": ("LogicGrammar",),
+            "macros": ("COMPARISONS",),
+            "method": ("Logenpro",),
+            "prolog": ("Definition", "read_prolog"),
+            "terms": ("Compound", "Functor", "Term", "Variable", "arguments_of", "to_text"),
+        },
+    )
 
-__all__ = ["Compound", "LogicGrammar", "Variable"]
-__getattr__ = lazy_names(__name__, {"grammar": ["LogicGrammar"], "terms": ["Compound", "Variable"]})
+__all__ = [
+    "ANOTHER_CLAUSE",
+    "CLAUSE",
+    "COMPARISONS",
+    "FULL_STOP",
+    "NOT",
+    "NO_MORE_CLAUSES",
+    "PROGRAM",
+    "Clause",
+    "Compound",
+    "Definition",
+    "Functor",
+    "Item",
+    "Logenpro",
+    "LogicGrammar",
+    "Term",
+    "Variable",
+    "arguments_of",
+    "read_prolog",
+    "to_text",
+]
 
 
 @hookimpl

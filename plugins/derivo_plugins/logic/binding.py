@@ -15,11 +15,15 @@ from derivo_plugins.logic import terms
 from derivo_plugins.logic._kernels import ffi, lib
 from derivo_plugins.logic.clauses import Item, Program, count_variables
 from derivo_plugins.logic.goals import Goal, imported, prove
+from derivo_plugins.logic.macros import COMPARISONS
 from derivo_plugins.logic.terms import Functor, Term
 from derivo_plugins.programs import described
 
 LOGIC = "logic derivation"
-ADVICE = "A logic grammar needs the method 'logenpro', with its own initialiser and operators."
+ADVICE = (
+    "A logic grammar needs the method 'logenpro', with its own initialiser and operators; "
+    "or, to learn clauses, 'grendel'."
+)
 BUILT_IN = {
     Functor("random", 3): lib.DV_ITEM_RANDOM,
     Functor("random_between", 3): lib.DV_ITEM_RANDOM_BETWEEN,
@@ -56,6 +60,7 @@ class LogicKernels:
         )
         counts = (len(clauses), count_variables(program.start))
         self._pointer = ffi.new("dv_logic *", (skeleton.pointer, *self._memory, *counts, separator))
+        self._pointer.antecedents = program.antecedents
 
     def _store(self, term: Term, line: int) -> int:
         start = len(self._words) // WORD
@@ -78,12 +83,15 @@ class LogicKernels:
         assert isinstance(functor, Functor)
         if functor.name in self._program.goals:
             return lib.DV_ITEM_GOAL, term, 0
+        if functor.name in COMPARISONS and functor.arity == 2:
+            orders = (COMPARISONS[functor.name](order, 1) << order for order in range(3))
+            return lib.DV_ITEM_COMPARISON, term, sum(orders)
         if functor not in BUILT_IN:
             known = [*self._program.goals, *(f"{each.name}/{each.arity}" for each in BUILT_IN)]
             raise self._error(
                 item.line,
-                f"there is no goal {functor.name}/{functor.arity}. Give its function in `goals`. "
-                + suggest(functor.name, known),
+                f"there is no goal {functor.name}/{functor.arity}. Give its facts in the grammar, "
+                "or its function in `goals`. " + suggest(functor.name, known),
             )
         return BUILT_IN[functor], term, 0
 
@@ -141,11 +149,11 @@ class LogicKernels:
 
         return ffi.callback("dv_asker", ask, lib.DV_GOAL_RAISED, keep)
 
-    def measure(self, out: Derivations, rows: Rows, limits: Limits) -> None:
+    def measure(self, out: Derivations, rows: Rows, limits: Limits, strict: bool = True) -> None:
         if rows.width != WORD:
             rows = Rows(rows.values, rows.offsets, WORD)
         if rows:
-            self._call(lib.dv_logic_measure, out, limits, 0, rows.pointer)
+            self._call(lib.dv_logic_measure, out, limits, 0, rows.pointer, strict)
 
     def sample(self, out: Derivations, count: int, limits: Limits, rng: Rng) -> None:
         """Once a tree is not found, the rest are invalid."""

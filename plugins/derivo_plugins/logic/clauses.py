@@ -23,6 +23,7 @@ class Clause(NamedTuple):
     body: tuple[Item, ...]
     line: int = 0
     weight: float = 1
+    deferred: bool = False
 
 
 class Program(NamedTuple):
@@ -35,6 +36,8 @@ class Program(NamedTuple):
     source: str
     text: str
     indented: bool = False
+    antecedents: bool = False
+    """Its terminals are literals, and it writes them as Prolog clauses."""
 
 
 def count_variables(*terms: Term) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from derivo import (
     Context,
@@ -86,9 +87,10 @@ class LogicGrammar(Grammar):
             if not isinstance(value, str | None):
                 raise SettingError(f"{name} is {value!r}, but must be text.")
         text = reader.with_directives(text, start, separator)
-        clauses, first, separator = reader.read(text, source)
+        clauses, first, separator, antecedents = reader.read(text, source)
         given = checked_goals(goals or {}, Path(source).parent)
-        return cls(Program(clauses, first or _any(clauses), given, separator, source, text))
+        program = Program(clauses, first or _any(clauses), given, separator, source, text)
+        return cls(program._replace(antecedents=antecedents))
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **options: Any) -> "LogicGrammar":
@@ -110,6 +112,11 @@ class LogicGrammar(Grammar):
 
     def measure(self, out: Derivations, rows: Rows, limits: Limits) -> None:
         self.kernels.measure(out, rows, limits)
+
+    def derives(self, rows: Rows) -> NDArray[np.bool_]:
+        """Which of the rows are its derivations."""
+        self.kernels.measure(out := Derivations.blank_for(self), rows, Limits(), strict=False)
+        return out.valid
 
     def grow(self, out: Derivations, count: int, limits: Limits, rng: Rng) -> None:
         self.kernels.sample(out, count, limits, rng)

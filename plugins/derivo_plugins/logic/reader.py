@@ -1,15 +1,26 @@
 """Reads definite clause grammars, and LOGENPRO's notation (Nohejl 2011, Listings 1.4 and 3.3)."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, NoReturn, TypeVar
 
 from derivo import GrammarError
+from derivo_plugins.logic import antecedents, macros
 from derivo_plugins.logic.clauses import Clause, Item
-from derivo_plugins.logic.terms import Functor, Term, Variable, listed, numeral
+from derivo_plugins.logic.terms import (
+    Functor,
+    Term,
+    Variable,
+    arguments_of,
+    listed,
+    numeral,
+    quoted,
+)
 
 MAX_NESTING = 100
 MAX_COPIES = 1_000_000  # of symbols, made by writing out the alternatives within brackets
+DEFERRED_WEIGHT = 0.1
 
 T = TypeVar("T")
 Body = tuple[Item, ...]
@@ -23,7 +34,9 @@ _NUMBER = re.compile(r"-?[0-9]{1,300}(\.[0-9]+)?([eE][-+]?[0-9]+)?(?![\w-])")
 _QUOTED = re.compile(r"""(['"])((?:\\.|\1\1|(?!\1).)*+)\1""")
 _ESCAPE = re.compile(r"\\(.)")
 _NO_TEXT = (Functor(""),)
-_ESCAPING = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n"})
+_PREFERENCE = re.compile(r"(?:preferred|deferred)(?=[ \t]+[\w'])")
+_WHERE = re.compile(r"where\b")
+_OPERATOR = re.compile("|".join(map(re.escape, ("=..", *antecedents.OPERATORS))))
 _ESCAPED = {"n": "\n", "t": "\t"}
 
 
@@ -36,6 +49,7 @@ class Reading(NamedTuple):
     clauses: list[Clause]
     start: Term | None
     separator: str
+    antecedents: bool
 
 
 def with_directives(text: str, start: str | None, separator: str | None) -> str:
@@ -43,7 +57,7 @@ def with_directives(text: str, start: str | None, separator: str | None) -> str:
     if start is not None:
         text += f"\n:- start({start}).\n"
     if separator is not None:
-        text += f"\n:- separator('{separator.translate(_ESCAPING)}').\n"
+        text += f"\n:- separator({quoted(separator)}).\n"
     return text
 
 
@@ -52,7 +66,7 @@ def read(text: str, source: str) -> Reading:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not (found := _FIRST_ARROW.match(text)):
         raise GrammarError(f"{source} has no logic rules. Write them as name --> [text], other.")
-    reader = _Dcg if found["arrow"] == _Dcg.arrow else _Logenpro
+    reader = DcgReader if found["arrow"] == DcgReader.arrow else _Logenpro
     return reader(text, source).read()
 
 
@@ -70,29 +84,59 @@ class _Reader:
         self._text, self._source, self._at, self._line = text, source, 0, 1
         self._variables: dict[object, Variable] = {}
         self._nesting = self._copies = 0
+        self._start: Term | None = None
+        self._separator, self._targets = " ", list[tuple[Term, Item]]()
         self._move_to(0)
 
     def read(self) -> Reading:
-        clauses, start, separator = [], None, " "
+        rules: list[tuple[Clause, list[Term]]] = []
+        facts = defaultdict[Functor | Variable, list[Term]](list)
         while self._at < len(self._text):
             self._variables, line = {}, self._line
             if self._accept(":-"):
-                match self._callable():
-                    case [Functor("start", 1), Functor() as name, *arguments]:
-                        start = (name, *arguments)
-                    case [Functor("separator", 1), Functor(text)]:
-                        separator = text
-                    case _:
-                        self._refuse("the only directives are start(Term) and separator('text')")
-                self._expect(".")
+                self._directive(line, is_first=not rules)
                 continue
-            head = self._callable()
+            mark, head = self._take(_PREFERENCE), self._callable()
+            if not mark and self._accept("."):
+                facts[head[0]].append(head)
+                continue
             self._expect(self.arrow)
-            clauses += [Clause(head, body, line) for body in self._alternatives()]
+            bodies, deferred = self._alternatives(), mark is not None and mark[0] == "deferred"
+            goals = [each.term for each in self._several(self._goal)] if self._take(_WHERE) else []
+            weight = DEFERRED_WEIGHT if deferred else 1
+            rules += [(Clause(head, body, line, weight, deferred), goals) for body in bodies]
             self._expect(".", "a comma, or the full stop that ends the rule")
-        if not clauses:
+        if not rules:
             self._fail("a rule")
-        return Reading(clauses, start, separator)
+        clauses = []
+        for clause, goals in rules:
+            try:
+                copies = macros.expanded(clause, goals, facts) if goals else [clause]
+            except ValueError as error:
+                self._line = clause.line
+                self._refuse(str(error))
+            clauses += [macros.with_facts_inlined(each, facts) for each in copies]
+        if self._targets:
+            return Reading(antecedents.program_of(self._targets, clauses), None, "", True)
+        return Reading(clauses, self._start, self._separator, False)
+
+    def _directive(self, line: int, is_first: bool) -> None:
+        match directive := self._callable():
+            case [Functor("start", 1), Functor() as name, *arguments]:
+                self._start = (name, *arguments)
+            case [Functor("separator", 1), Functor(text)]:
+                self._separator = text
+            case [Functor("learn", 2), *_]:
+                head, body = arguments_of(directive)
+                if not (is_first and isinstance(head[0], Functor) and isinstance(body[0], Functor)):
+                    self._refuse("learn(Head, Nonterminal) must name both, before the first rule")
+                self._targets.append((head, Item("nonterminal", body, line)))
+            case _:
+                self._refuse(
+                    "the only directives are start(Term), separator('text') and "
+                    "learn(Head, Nonterminal)"
+                )
+        self._expect(".")
 
     def _terminals(self) -> list[Item]:
         """From an opening square bracket to its partner."""
@@ -177,12 +221,24 @@ class _Reader:
         return [(Item("nonterminal", self._callable(), line),)]
 
     def _goal(self) -> Item:
-        line, term = self._line, self._term()
-        if self._accept("="):
-            term = (Functor("member", 2), *term, *listed([self._term()]))
+        line, term = self._line, self._literal()
+        if term[0] == Functor("=", 2):
+            one, other = arguments_of(term)
+            term = (macros.MEMBER, *one, *listed([other]))
         elif isinstance(term[0], Variable):
-            self._fail("=. Any other test or sum is a Python goal, written as name(Argument, ...)")
+            self._fail("= or a comparison. A sum is a Python goal, written as name(Argument, ...)")
         return Item("goal", term, line)
+
+    def _literal(self) -> Term:
+        """A term or a comparison of two, perhaps negated."""
+        negation = (antecedents.NOT,) if self._accept(antecedents.NOT.name) else ()
+        bracketed = negation and self._accept("(")
+        term = self._term()
+        if found := self._take(_OPERATOR):
+            term = (Functor(found[0], 2), *term, *self._term())
+        if bracketed:
+            self._expect(")")
+        return (*negation, *term)
 
     def _callable(self) -> Term:
         if not (self.atom.match(self._text, self._at) or _QUOTED.match(self._text, self._at)):
@@ -224,7 +280,7 @@ class _Reader:
         return listed(elements, tails[0])
 
 
-class _Dcg(_Reader):
+class DcgReader(_Reader):
     arrow = "-->"
     blanks = re.compile(r"(?:\s++|[%#].*+|/\*(?s:.*?)\*/)*+")
     variable = re.compile(r"([A-Z_]\w*)")
@@ -233,7 +289,8 @@ class _Dcg(_Reader):
     def _terminals(self) -> list[Item]:
         line = self._line
         self._expect("[")
-        terms = [] if self._text.startswith("]", self._at) else self._several(self._term)
+        one = self._literal if self._targets else self._term
+        terms = [] if self._text.startswith("]", self._at) else self._several(one)
         self._expect("]", "a comma or ]. Put text with blanks or marks in quotes")
         return [Item("terminal", term, line) for term in terms]
 

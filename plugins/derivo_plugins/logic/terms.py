@@ -37,7 +37,8 @@ Term: TypeAlias = tuple[Functor | Variable, ...]
 """Its parts in prefix order."""
 
 PAIR, EMPTY = Functor("[|]", 2), Functor("[]")
-_PLAIN = re.compile(r"[^\W\d_][\w-]*")
+_PLAIN = re.compile(r"[^\W\dA-Z_]\w*(?:-[^\W\d]\w*)*")
+_ESCAPING = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n"})
 
 
 def numeral(number: float) -> Functor:
@@ -61,6 +62,17 @@ def _end(term: Term, start: int) -> int:
     return start
 
 
+def arguments_of(term: Term) -> list[Term]:
+    arguments, start = [], 1
+    while start < len(term):
+        arguments.append(term[start : (start := _end(term, start))])
+    return arguments
+
+
+def quoted(name: str) -> str:
+    return f"'{name.translate(_ESCAPING)}'"
+
+
 def may_unify(first: Term, second: Term) -> bool:
     """Whether they would, if no variable stood in two places."""
     here = there = 0
@@ -75,10 +87,7 @@ def may_unify(first: Term, second: Term) -> bool:
 
 
 def without_last_argument(term: Term) -> Term:
-    start = 1
-    for _ in range(getattr(term[0], "arity", 0) - 1):
-        start = _end(term, start)
-    return term[:start]
+    return term[: -len(arguments_of(term)[-1])]
 
 
 def to_text(term: Term) -> str:
@@ -93,7 +102,7 @@ def to_text(term: Term) -> str:
             done.append(f"[{head}{rest}")
         else:
             plain = part.numeral or part == EMPTY or _PLAIN.fullmatch(part.name)
-            name = part.name if plain else repr(part.name)
+            name = part.name if plain else quoted(part.name)
             arguments = ",".join(done.pop() for _ in range(part.arity))
             done.append(f"{name}({arguments})" if arguments else name)
     return done[0]
