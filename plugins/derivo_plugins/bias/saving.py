@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from derivo import DataError, Run, settings
+from derivo import DataError, Grammar, Run, settings
 from derivo.files import write_atomically
 
 _FILE, _MARK = "saved-grammar.file", "saved-grammar.mark"
@@ -25,14 +25,16 @@ def save_setting() -> Any:
     return settings.field(None, "A folder in which each run keeps its learnt grammar.", convert)
 
 
-def save_grammar(run: Run, folder: Path, finished: bool = False) -> None:
+def save_grammar(
+    run: Run, folder: Path, finished: bool = False, grammar: Grammar | None = None
+) -> None:
     """Until it is finished, a hidden mark lets the same run find its file if it starts again."""
     state = run.context.state
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if _FILE not in state:
             state[_FILE], state[_MARK] = _claim(folder, run)
-        write_atomically(folder / state[_FILE], run.context.grammar.to_text())
+        write_atomically(folder / state[_FILE], (grammar or run.context.grammar).to_text())
         if finished:
             (folder / state[_MARK]).unlink(missing_ok=True)
     except OSError as error:

@@ -1,1 +1,13 @@
-"""Grammars that evolve with their programs."""
+"""Grammars that evolve beside the programs (Nohejl 2011, Conclusion)."""
+
+from derivo import Offers, hookimpl
+
+
+@hookimpl
+def derivo_methods() -> Offers:
+    return {"meta-grammar": f"{__name__}.coevolution:MetaGrammar"}
+
+
+@hookimpl
+def derivo_observers() -> Offers:
+    return derivo_methods()
