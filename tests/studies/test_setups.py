@@ -21,13 +21,14 @@ def test_no_setting_is_left_to_a_preset(name):
     shared = tomllib.loads(studies()[name].file.read_text())
     for own in shared.pop("setups").values():
         given = shared | own
-        assert given.keys() >= {"grammar", "initialiser", "operators", "selection", "replacement"}
+        assert given.keys() >= {"initialiser", "operators", "selection", "replacement"}
+        assert "grammar" in given or given["method"]["terminals"]
         assert given.keys() >= {"population", "generations"}
         assert given.keys() & {"max_height", "max_nodes"}
         assert given["replacement"].keys() & {"elite", "step"}
         assert all(each.keys() & {"probability", "rate"} for each in given["operators"])
         assert not any(each.get("within_used") for each in given["operators"])
-        if isinstance(method := given["method"], dict):
+        if isinstance(method := given["method"], dict) and method["name"] == "ge":
             encodes_trees = given["initialiser"]["name"] != "random-codons"
             assert method["codon_bits"] == 8
             assert "wraps" in method
@@ -39,6 +40,7 @@ def test_no_setting_is_left_to_a_preset(name):
 def test_each_setup_has_a_published_rate_and_as_many_runs(name):
     study = studies()[name]
     runs = {setup: arm.runs for setup, arm in study.experiment().arms.items()}
+    runs.pop("tree-gp 6 bits with ADFs", None)  # for which Koza gives no rate
     assert runs == {setup: total for setup, (_, total) in study.solved.items()}
     assert all(any(setup.startswith(start) for setup in runs) for start in study.notes)
 

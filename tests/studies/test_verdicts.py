@@ -7,7 +7,15 @@ from derivo.experiments import Outcome
 from derivo.experiments.statistics import Summary
 from derivo_plugins.studies.answers import answers_from
 from derivo_plugins.studies.catalogue import Study
-from derivo_plugins.studies.contrasts import COST, FINISH, HEIGHT, SUCCESS, TREE_COLUMNS, Contrast
+from derivo_plugins.studies.contrasts import (
+    BEST,
+    COST,
+    FINISH,
+    HEIGHT,
+    SUCCESS,
+    TREE_COLUMNS,
+    Contrast,
+)
 from derivo_plugins.studies.verdicts import UNEXPLAINED, rows_of, times_of
 
 STUDY = Study(name="made-up", source="", rivals=[], notes={"a": "Why."})
@@ -91,9 +99,23 @@ def test_a_large_lead_that_is_not_significant_leaves_the_claim_open():
     assert verdicts(behind, attrs.evolve(behind, of_rival=1, p=0.2)) == ["undecided"]
 
 
+def test_logenpro_has_its_own_answer_and_a_misprinted_setup_bears_on_none():
+    rivals = {"ge variable": 0.4, "ge fixed": 0.9, "logenpro": 0.7}
+    found = [
+        Contrast("adf", "cfg-gp", name, SUCCESS, 0.5, rate, 0.001) for name, rate in rivals.items()
+    ]
+    assert verdicts(*found) == ["holds", "does not hold"]
+
+
+def test_a_lower_mean_best_fitness_is_the_better():
+    pair = ("reduction", "original ant", "reduced ant", BEST)
+    found = verdicts(Contrast(*pair, 9, 8, 0.001), Contrast(*pair, 8, 9, 0.001))
+    assert found == ["holds", "does not hold, it harms"]
+
+
 def test_each_measure_of_trees_has_its_own_answer():
     def trees(*figures):
-        pairs = zip(TREE_COLUMNS, figures, strict=True)
+        pairs = zip(TREE_COLUMNS, figures, strict=False)
         return [Contrast("ant", "cfg-gp", "ge", measure, 5, *each) for measure, each in pairs]
 
     assert next(iter(TREE_COLUMNS)) == HEIGHT

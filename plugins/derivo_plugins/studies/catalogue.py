@@ -27,6 +27,8 @@ class Study:
     """A setup "RIVAL REST" is compared with the setup "BASELINE REST"."""
     trees: bool = False
     """Compare the last generation's trees too. No run may stop early."""
+    best_fitness: bool = False
+    """Compare the mean of each run's best fitness too."""
     solved: Mapping[str, Sequence[int]] = attrs.field(factory=dict)
     """For each setup, the successful runs and all the runs."""
     data: str = ""

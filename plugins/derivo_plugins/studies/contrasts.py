@@ -1,4 +1,4 @@
-"""Each rival against its baseline: GE against CFG-GP, and reduced grammars against originals."""
+"""Rivals against baselines: other methods against CFG-GP, reduced grammars against originals."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -19,12 +19,15 @@ from derivo.native import Floats
 from derivo_plugins.studies.catalogue import Study
 
 SUCCESS, COST, FINISH = "success", "mean cost", "better finish"
-HEIGHT = "mean height"
+BEST, HEIGHT, BUSHINESS = "mean best fitness", "mean height", "mean bushiness"
 TREE_COLUMNS = {
     HEIGHT: "mean_height",
     "CV of height": "cv_height",
     "variance of choice nodes": "var_choice_nodes",
+    BUSHINESS: "mean_bushiness",
+    "CV of bushiness": "cv_bushiness",
 }
+LOGENPRO = "logenpro"
 _Test = Callable[[Summary, Summary], tuple[float, float, float]]
 """Gives the figure of each setup, and the p-value of their difference."""
 
@@ -45,7 +48,7 @@ class Contrast:
     @property
     def lead(self) -> float:
         """How far the rival is ahead. A cost counts downwards, as a share of the baseline's."""
-        if self.measure == COST:
+        if self.measure in (COST, BEST):
             return (self.of_baseline - self.of_rival) / (self.of_baseline or 1)
         return self.of_rival - self.of_baseline
 
@@ -59,8 +62,9 @@ class Contrast:
 
 def contrasts_of(study: Study, results: Results) -> list[Contrast]:
     summaries = study.summaries(results)
-    pairs = list(_pairs(study, summaries))
     tests: dict[str, _Test] = {COST: _cost} if study.costs else {SUCCESS: _success, FINISH: _finish}
+    if study.best_fitness:
+        tests[BEST] = lambda first, second: _means(first.costs, second.costs)
     if study.trees:
         last = results.history.drop_duplicates(["setup", "run"], keep="last")
         for measure, column in TREE_COLUMNS.items():
@@ -68,6 +72,12 @@ def contrasts_of(study: Study, results: Results) -> list[Contrast]:
             tests[measure] = partial(_trees, {str(k): v.to_numpy() for k, v in groups})
     found = []
     for measure, test in tests.items():
+        # A logic grammar's trees have other nodes, so their shapes cannot be compared.
+        pairs = [
+            pair
+            for pair in _pairs(study, summaries)
+            if not (measure in TREE_COLUMNS and pair[1].startswith(LOGENPRO))
+        ]
         made = [test(summaries[baseline], summaries[rival]) for baseline, rival in pairs]
         for pair, (*figures, _), p in zip(pairs, made, holm([p for *_, p in made]), strict=True):
             found.append(Contrast(study.name, *pair, measure, figures[0], figures[1], p))

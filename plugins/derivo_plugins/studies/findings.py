@@ -7,7 +7,7 @@ import attrs
 from derivo.experiments import Results
 from derivo_plugins.studies.answers import p_text
 from derivo_plugins.studies.catalogue import Study
-from derivo_plugins.studies.contrasts import COST, FINISH, SUCCESS, Contrast, contrasts_of
+from derivo_plugins.studies.contrasts import BEST, COST, FINISH, SUCCESS, Contrast, contrasts_of
 from derivo_plugins.studies.verdicts import Row, Time, rows_of, times_of
 
 Table = list[Mapping[str, str]]
@@ -18,7 +18,7 @@ LEGEND = (
     "A setup is ahead at the 5% level, with Holm's correction within each table. A run finishes "
     "better if it solves the problem sooner or, failing that, ends nearer."
 )
-_FORMATS = {SUCCESS: ".1%", FINISH: ".0%", COST: ".2f", "cost": ".2f"}
+_FORMATS = {SUCCESS: ".1%", FINISH: ".0%", BEST: ".3g", COST: ".2f", "cost": ".2f"}
 
 
 @attrs.frozen
