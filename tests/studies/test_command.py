@@ -50,7 +50,7 @@ def test_rows_and_contrasts_are_those_of_the_copied_experiment(reproduce, cli, t
 def test_one_run_of_reduction_has_no_published_figure_and_decides_nothing(reproduce):
     found = document(reproduce("reduction", "--runs", 1, "--json"))
     assert [row["published"] for row in found["rows"]] == [None] * 8
-    assert [answer["verdict"] for answer in found["answers"]] == ["undecided"] * 7
+    assert [answer["verdict"] for answer in found["answers"]] == ["undecided"] * 8
 
 
 @pytest.mark.slow

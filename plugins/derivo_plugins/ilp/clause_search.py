@@ -174,8 +174,8 @@ class ClauseSearch:
         for start in range(0, len(forms), batch):
             some = forms[start : start + batch]
             scored = yield self._forms.programs(self._clauses, some)
-            errors = scored.columns["errors"]
-            gained, lost = errors[:, self._wanted] == 0, errors[:, self._unwanted] != 0
+            wrong = scored.errors != 0
+            gained, lost = ~wrong[:, self._wanted], wrong[:, self._unwanted]
             useful = np.flatnonzero(gained.any(axis=1))
             counts = (each[useful].sum(axis=1).tolist() for each in (gained, lost))
             texts = scored.derivations.phenotypes(useful)

@@ -106,4 +106,4 @@ class Covering:
 
     def _wrong(self) -> NDArray[np.bool_]:
         assert self.population is not None
-        return np.asarray(self.population.columns["errors"][0] != 0)
+        return np.asarray(self.population.errors[0] != 0)
