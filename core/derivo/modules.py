@@ -13,7 +13,7 @@ import re
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -37,14 +37,20 @@ class Variables(NamedTuple):
     left_behind: dict[str, str]
     """The type of each that cannot travel, such as a lock or a connection."""
 
-    def lay_over(self, module: ModuleType) -> None:
+    def lay_over(self, module: ModuleType, copies: Path | None) -> None:
+        """A path that the module has found among the `copies` of the user's files stays."""
         held = vars(module)
+
+        def is_copy(value: object) -> bool:
+            return isinstance(value, str | Path) and str(value).startswith(str(copies or "\0"))
+
         # A flag that says "connected" must not arrive without its connection.
-        if all(type(held.get(name)).__name__ == kind for name, kind in self.left_behind.items()):
-            for name, content in self.pickled.items():
-                if name not in held or not (_is_local(held[name]) or _dump(held[name]) == content):
-                    with suppress(Exception):  # if it matters, the scores will differ
-                        held[name] = pickle.loads(content)
+        if any(type(held.get(name)).__name__ != kind for name, kind in self.left_behind.items()):
+            return
+        for name, content in self.pickled.items():
+            if name not in held or (_dump(held[name]) != content and not is_copy(held[name])):
+                with suppress(Exception):  # if it matters, the scores will differ
+                    held[name] = pickle.loads(content)
 
 
 class Shipment(NamedTuple):
@@ -64,14 +70,20 @@ class Shipment(NamedTuple):
             function.__globals__.update(names)
         return cargo
 
-    def restore(self, here: Callable[[Path], Path] = Path) -> None:
-        """Give each module that can be found by now its variables, once. `here` moves a path."""
+    def restore(self, copies: Path | None = None) -> None:
+        """Give each module that can be found by now its variables, once."""
         for variables in list(self.variables):
             with suppress(ImportError, ValueError):
                 spec = importlib.util.find_spec(variables.module)
-                if spec and spec.origin and Path(spec.origin).resolve() == here(variables.file):
+                file = Path(spec.origin).resolve() if spec and spec.origin else None
+                if file and file in (variables.file, copies and below(copies, variables.file)):
                     self.variables.remove(variables)
-                    variables.lay_over(importlib.import_module(variables.module))
+                    variables.lay_over(importlib.import_module(variables.module), copies)
+
+
+def below(copies: Path, path: Path) -> Path:
+    """Where a file goes in a folder of copies."""
+    return copies.joinpath(*Path(os.path.normpath(path)).parts[1:])
 
 
 def ship(cargo: object, scripts: Iterable[Path] = (), vocabulary: str = "") -> Shipment:
@@ -144,7 +156,7 @@ def _variables(module: str, file: Path) -> Variables:
     variables = Variables(module, file, {}, {})
     for name, value in list(vars(sys.modules[module]).items()):
         if name.isidentifier() and not name.startswith("__"):
-            if content := _dump(value):
+            if not _is_scratch(value) and (content := _dump(value)):
                 variables.pickled[name] = content
             else:
                 variables.left_behind[name] = type(value).__name__
@@ -168,10 +180,11 @@ def _dump(value: object) -> bytes | None:
     return stream.getvalue()
 
 
-def _is_local(value: object) -> bool:
-    """A scratch file or a name that a module has made for this process alone."""
-    if isinstance(value, str | os.PathLike):
-        return str(value).startswith(tempfile.gettempdir()) or str(os.getpid()) in str(value)
+def _is_scratch(value: object) -> bool:
+    """A temporary file, or a name that is meant for one process. Sharing it would mix programs."""
+    if isinstance(value, str | Path):
+        is_temporary = os.path.dirname(value) == tempfile.gettempdir()  # noqa: PTH120
+        return is_temporary or bool(re.search(rf"(?<!\d){os.getpid()}(?!\d)", str(value)))
     is_pid = type(value) is int and value == os.getpid()
     return is_pid or isinstance(value, tempfile.TemporaryDirectory)
 

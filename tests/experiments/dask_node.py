@@ -11,11 +11,15 @@ def only_loopback(event, arguments):
         raise PermissionError(f"a test's node must stay on {HOST}, not {arguments[1]}")
 
 
-async def serve(scheduler=None):
+async def serve(scheduler=None, threads=1):
     from distributed import Scheduler, Worker
 
     local = {"host": HOST, "port": 0, "dashboard": False, "dashboard_address": f"{HOST}:0"}
-    async with Worker(scheduler, nthreads=1, **local) if scheduler else Scheduler(**local) as node:
+    async with (
+        Worker(scheduler, nthreads=int(threads), **local)
+        if scheduler
+        else Scheduler(**local) as node
+    ):
         print(node.address, flush=True)
         await asyncio.to_thread(sys.stdin.read)
 

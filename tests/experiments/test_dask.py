@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -20,8 +21,8 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def nodes(study):
-    """The scheduler and two workers, each with its `address`."""
+def start(study):
+    """Starts a scheduler, or given its address a worker. Each has its `address`."""
     with ExitStack() as stack:
 
         def start(*scheduler):
@@ -33,8 +34,13 @@ def nodes(study):
             assert node.address.startswith("tcp://127.0.0.1:")
             return node
 
-        scheduler = start()
-        yield scheduler, start(scheduler.address), start(scheduler.address)
+        yield start
+
+
+@pytest.fixture
+def nodes(start):
+    scheduler = start()
+    return scheduler, start(scheduler.address), start(scheduler.address)
 
 
 class WithoutSharedDisk:
@@ -81,7 +87,9 @@ def test_dask_gives_the_results_of_one_job(study, nodes, tmp_path, sabotage, cli
     assert "derivo" not in str(plugins)
 
 
-def test_ctrl_c_gets_the_best_so_far_from_the_middle_of_a_generation(nodes, tmp_path):
+def test_ctrl_c_gets_the_best_so_far_from_the_middle_of_a_generation(nodes, tmp_path, monkeypatch):
+    monkeypatch.setattr("derivo.experiments.known_programs.PROGRAMS", 0)
+
     def fitness(phenotype):
         marks = tmp_path / f"{os.getpid()}.marks"
         with marks.open("a") as file:
@@ -113,3 +121,28 @@ def test_a_scheduler_that_does_not_answer_is_named():
             Experiment.of("quartic").run(
                 executor={"name": "dask", "address": address, "timeout": 0.2}
             )
+
+
+def test_a_crashing_run_fails_alone_and_kills_no_more_workers_than_it_may(start, monkeypatch):
+    """Each worker has two threads, and one is started only when the cluster says it has none."""
+
+    class Crash:
+        def observe(self, run):
+            time.sleep(0.1)
+            if run.number == 1:
+                os._exit(7)
+
+    monkeypatch.setattr("derivo_plugins.executors.dask.PATIENCE_SECONDS", 0.1)
+    scheduler, workers = start(), []
+    experiment = Experiment.of(len, grammar="<s> ::= a", generations=2, observers=[Crash], runs=4)
+    with warnings.catch_warnings(record=True, action="always") as said:
+
+        def replace_workers(done, total):
+            if sum("has no workers" in str(each.message) for each in said) > len(workers):
+                workers.append(start(scheduler.address, "2"))
+
+        executor = {"name": "dask", "address": scheduler.address}
+        results = experiment.run(executor=executor, progress=replace_workers)
+    assert [each.run for each in results.outcomes] == [0, 2, 3]
+    assert [each.run for each in results.failures] == [1]
+    assert [worker.poll() for worker in workers] == [7, 7, 7, None]

@@ -158,7 +158,7 @@ def test_resuming_notices_other_data_in_a_closure_but_not_its_counter(tmp_path, 
     fitness = distance_from(kind(3))
     run(fitness, 1)
     assert len(run(fitness, 2).outcomes) == 2
-    with pytest.raises(derivo.DataError, match=r"'wanted', which problem\.function uses, has"):
+    with pytest.raises(derivo.DataError, match="function or its data has changed"):
         run(distance_from(kind(9)), 3)
 
 
@@ -168,7 +168,7 @@ def test_resuming_notices_a_notebooks_changed_variable(tmp_path):
     experiment = derivo.Experiment.of(notebook["fitness"], grammar=LETTERS, **SMALL)
     experiment.run(tmp_path)
     notebook["WANTED"] = 4
-    with pytest.raises(derivo.DataError, match="'WANTED'"):
+    with pytest.raises(derivo.DataError, match="function or its data has changed"):
         experiment.run(tmp_path, resume=True)
 
 

@@ -13,6 +13,7 @@ import pytest
 
 import derivo
 from derivo import Experiment, SettingError
+from derivo.engine import scheduler
 from derivo.engine.scheduler import available_cores
 from derivo.experiments import Payload, RunsFailed
 from derivo.experiments.batches import Batch
@@ -31,11 +32,11 @@ def test_two_jobs_give_the_results_of_one(study, tmp_path, assert_same):
 @slow
 def test_a_notebooks_function_needs_no_guard_and_may_print(tmp_path):
     script = f"""
-import derivo, os
+import derivo, os, sys
 home, target = os.getpid(), 12
 def fitness(phenotype):
-    print("noise")
-    return abs(len(phenotype) - target) + 1000 * (os.getpid() == home)
+    print("noise", file=None if os.getpid() != home else sys.stderr)
+    return abs(len(phenotype) - target)
 results = derivo.Experiment.of(fitness, runs=4, **{TINY!r}).run(jobs=2)
 print([outcome.fitness == abs(len(outcome.phenotype) - 12) for outcome in results.outcomes])
 """
@@ -92,7 +93,7 @@ def test_evaluations_spread_over_workers_give_the_same_runs(tmp_path, assert_sam
     experiment = Experiment.of(Noisy(), runs=2, **TINY)
     spread = experiment.run(jobs=2, spread=True)
     evaluators = {int(path.name) for path in tmp_path.iterdir()}
-    assert (len(evaluators), os.getpid() in evaluators) == (2, False)
+    assert len(evaluators - {os.getpid()}) == 2
     assert_same(spread, experiment.run(jobs=1))
 
 
@@ -134,3 +135,22 @@ def test_a_parcel_brings_its_files_to_a_machine_that_lacks_them(tmp_path):
     del sys.modules["shipped"], sys.modules["shipped_helper"]
     with closing(Payload.open(packed, threads=1)) as state:
         assert [Batch(name, [0], False)(state).finished[0] for name in state.setups] == expected
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "quota"),
+    [
+        ("0::/", {"cpu.max": "150000 100000\n"}, 1.5),
+        ("0::/job/step", {"job/cpu.max": "200000 100000", "job/step/cpu.max": "max 100000"}, 2),
+        ("4:cpu:/docker/a", {"cpu/cpu.cfs_quota_us": "50", "cpu/cpu.cfs_period_us": "100"}, 0.5),
+        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, np.inf),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, membership, files, quota):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in {"proc/self/cgroup": membership, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert scheduler._quota(tmp_path) == quota
+    monkeypatch.setattr(scheduler, "_quota", lambda: 0.5)
+    assert available_cores() == 1

@@ -80,6 +80,7 @@ def test_a_damaged_checkpoint_costs_only_time(study, expected, tmp_path, sabotag
         (1, "self", "SIGKILL", -signal.SIGKILL),
         (2, "parent", "SIGKILL", -signal.SIGKILL),
         (2, "parent", "SIGINT", 130),
+        (2, "parent", "SIGTERM", 130),
     ],
 )
 def test_a_killed_process_is_resumed_by_another(
@@ -97,11 +98,13 @@ def test_a_killed_process_is_resumed_by_another(
 
 
 @pytest.mark.slow
-def test_a_full_disk_loses_nothing(study, expected, tmp_path, command, assert_same):
+def test_a_full_disk_loses_nothing(study, tmp_path, command, assert_same):
     resource = pytest.importorskip("resource")
+    study.write_text(study.read_text().replace("generations = 12", "generations = 40"))
+    expected = Experiment.from_file(study).run(jobs=1)
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (6500, 6500))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, 12_000))
 
     full = command("run", study, "--out", tmp_path / "out", "--jobs", 1, preexec_fn=limit)
     assert (full.returncode, "derivo resume" in full.stderr) == (2, True)
@@ -177,7 +180,7 @@ def test_a_failed_run_loses_no_other_and_is_tried_again(tmp_path, cli, assert_sa
     calls = iter(range(10**6))
 
     def flaky(phenotype):
-        return 1 / 0 if next(calls) == 55 else length(phenotype)
+        return 1 / 0 if next(calls) == 75 else length(phenotype)
 
     experiment = Experiment.of(flaky, grammar=GRAMMAR, runs=3, **TINY)
     with pytest.warns(RunsFailed, match="Run 1 .*ZeroDivisionError"):

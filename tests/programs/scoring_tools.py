@@ -21,6 +21,7 @@ def scored(problem, *texts, seed=0):
     finally:
         if objective.close:
             objective.close()
+    scores = np.hstack([*scores.values()]) if isinstance(scores, dict) else scores
     rows = np.where(np.isfinite(scores), scores, None).reshape(len(texts), -1).tolist()
     details = objective.details("") if objective.details else {}
     return [row[0] if len(row) == 1 else row for row in rows], details

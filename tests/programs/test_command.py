@@ -31,9 +31,9 @@ def test_the_command_line_runs_a_script_of_the_working_folder(cli):
     assert json.loads(result.stdout)["runs"][0]["best"]["phenotype"] == "2"
 
 
-def test_it_runs_in_its_folder():
+def test_it_finds_the_files_of_its_folder():
     Path("there").mkdir()
-    Path("there/score").write_text("#!/bin/sh\ncat answer")
+    Path("there/score").write_text("#!/bin/sh\ncat $DERIVO_FOLDER/answer")
     Path("there/answer").write_text("42")
     with pytest.raises(SettingError, match="make it executable"):
         scored(Command("./score", folder="there"), "")
@@ -41,6 +41,16 @@ def test_it_runs_in_its_folder():
     problem = Command(["./score", "x" * 5000], folder="there")
     assert scored(problem, "")[0] == [42]
     assert problem.files() == [Path("there/score").resolve()]
+
+
+def test_programs_run_apart_from_the_users_files():
+    Path("notes").write_text("mine")
+    Path("score.sh").write_text('sh "$1"; wc -c < "${2#--data=}"')
+    problem = Command("sh score.sh {file} --data=notes")
+    assert scored(problem, "echo overwritten > notes", "rm -f notes")[0] == [4, 4]
+    assert (Path("notes").read_text(), len(problem.files())) == ("mine", 2)
+    with pytest.raises(FitnessError, match="DERIVO_FOLDER"):
+        scored(scripts(), "LC_ALL=C cat notes")
 
 
 def test_each_program_gets_a_clean_folder_and_its_own_seed():
@@ -73,7 +83,8 @@ def test_the_memory_of_grandchildren_counts():
 
 @linux_only
 def test_children_that_hold_the_output_open_are_ended():
-    texts = "sleep 100 & echo $! >> pids; echo 1", "(setsid sleep 100 & echo $! >> pids); echo 2"
+    note = 'echo $! >> "$DERIVO_FOLDER/pids"'
+    texts = f"sleep 100 & {note}; echo 1", f"(setsid sleep 100 & {note}); echo 2"
     assert scored(scripts(), *texts)[0] == [1, 2]
     assert not survivors(Path("pids"))
 
@@ -81,7 +92,7 @@ def test_children_that_hold_the_output_open_are_ended():
 def test_several_run_at_once():
     """Each waits for the other two."""
     meet = "echo >> here; until [ $(wc -l < here) -ge 3 ]; do sleep 0.02; done; echo 1"
-    problem = Command(["sh", "-c", meet], timeout=20)
+    problem = Command(["sh", "-c", f'cd "$DERIVO_FOLDER"; {meet}'], timeout=20)
     result = derivo.evolve(
         problem, grammar=DIGITS, population=3, generations=1, threads=3, confirm=False
     )

@@ -18,7 +18,7 @@ SCRIPTS = {
     ),
     "command": (
         "tenths.sh",
-        'n=$(cat); : > ../ran; [ "$n" = 0 ] && exit 3; echo $((10 / n))',
+        'n=$(cat); : > "$DERIVO_FOLDER/../ran"; [ "$n" = 0 ] && exit 3; echo $((10 / n))',
         'command = "sh tenths.sh"\ncrash_status = 3',
     ),
 }

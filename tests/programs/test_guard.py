@@ -1,5 +1,6 @@
 """The limits, through a guarded Python function. Every program here is harmless without them."""
 
+import ctypes.util
 import signal
 import subprocess
 import sys
@@ -199,3 +200,15 @@ def test_no_process_outlives_the_run(guarded, stop):
     assert len(family) >= 6
     alive = psutil.wait_procs(family, 0 if stop == signal.SIGINT else 10)[1]
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+@linux_only
+@pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="GNU OpenMP is not installed")
+def test_a_script_may_use_openmp_while_it_loads():
+    Path("threaded.py").write_text(
+        "import ctypes\n"
+        "gomp, nothing = ctypes.CDLL('libgomp.so.1'), ctypes.CDLL(None).getpid\n"
+        "def f(text): gomp.GOMP_parallel(nothing, None, 2, 0); return 1\n"
+        "f('')"
+    )
+    assert scored(Function("threaded:f", timeout=20), "")[0] == [1]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from derivo.experiments import ExperimentInterrupted, NoCheckpoints, Results, RunsFailed
+from derivo.experiments import ExperimentInterrupted, Results, RunsFailed
 from derivo.experiments.coordinator import Progress
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -65,7 +65,7 @@ def execute(
 
 
 def _show_warning(show: Callable[..., None], warning: Warning | str, *where: Any) -> None:
-    if isinstance(warning, NoCheckpoints):
+    if type(warning).__module__.startswith(("derivo.", "derivo_plugins.")):
         click.echo(f"Warning: {warning}", err=True)
     else:
         show(warning, *where)

@@ -2,14 +2,22 @@
 
 An `Experiment` (definition) is read (reading) and expanded into setups (building, diagnostics).
 To run it (running), a coordinator hands batches to an executor's workers, and files their outcomes,
-histories and checkpoints in a store or a folder. The manifest (description, fingerprints, imports)
-records what was run, so that resuming can refuse a change. `Results` gives the statistics.
+histories and checkpoints in a store or a folder. The manifest (description, known_programs)
+records what was run, so that workers and resuming can refuse a change. `Results` has the figures.
 """
 
 from derivo.experiments.coordinator import NoCheckpoints
 from derivo.experiments.definition import Experiment, resume
 from derivo.experiments.description import is_plain, revive
-from derivo.experiments.executor import Executor, Payload, Task, WorkerLost, Workers, WorkerState
+from derivo.experiments.executor import (
+    Executor,
+    Payload,
+    Suspect,
+    Task,
+    WorkerLost,
+    Workers,
+    WorkerState,
+)
 from derivo.experiments.manifest import file_digest, relocated
 from derivo.experiments.outcomes import Outcome, RunFailure, strict_json
 from derivo.experiments.paths import files_of, moved
@@ -26,6 +34,7 @@ __all__ = [
     "Results",
     "RunFailure",
     "RunsFailed",
+    "Suspect",
     "Task",
     "WorkerLost",
     "WorkerState",

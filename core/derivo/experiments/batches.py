@@ -10,6 +10,7 @@ from derivo.engine.run import Run
 from derivo.experiments import histories
 from derivo.experiments.checkpoints import Checkpoint
 from derivo.experiments.executor import WorkerState
+from derivo.experiments.known_programs import OtherFunction
 from derivo.experiments.outcomes import Outcome, RunFailure
 
 BATCH_SECONDS = 0.5
@@ -28,6 +29,7 @@ class Reply:
     interrupted: bool = False
     unfinished: Outcome | None = None
     seconds: float = 0.0
+    refusal: OtherFunction | None = None
 
     @property
     def ended(self) -> int:
@@ -55,6 +57,8 @@ class Batch:
                     break
         except KeyboardInterrupt:
             reply.interrupted = True
+        except OtherFunction as error:
+            reply.refusal = error
         return reply
 
     def _attempt(self, state: WorkerState, number: int, reply: Reply) -> None:
@@ -70,6 +74,8 @@ class Batch:
                 result = stop.result if isinstance(stop, Interrupted) else run.result()
                 reply.unfinished, reply.interrupted = Outcome.of(self.setup, number, result), True
                 return
+        except OtherFunction:
+            raise
         except (Exception, SystemExit) as error:
             reply.failures.append(RunFailure.of(self.setup, number, error))
             return

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from derivo.experiments.batches import BATCH_SECONDS, REPORT_SECONDS, Batch, Reply
-from derivo.experiments.executor import ATTEMPTS, WorkerLost, Workers, WorkerState
+from derivo.experiments.executor import ATTEMPTS, Suspect, WorkerLost, Workers, WorkerState
 from derivo.experiments.outcomes import Outcome, RunFailure
 from derivo.experiments.store import Store
 
@@ -102,7 +102,8 @@ class Coordinator:
         count = workers.count
         while len(self._under_way) < count and (self._urgent or self._turns):
             batch = self._next_batch(count)
-            self._under_way[workers.submit(batch)] = batch
+            is_suspect = self._losses[batch.setup, batch.numbers[0]] > 0
+            self._under_way[workers.submit(Suspect(batch) if is_suspect else batch)] = batch
 
     def _next_batch(self, workers: int) -> Batch:
         if self._urgent:
@@ -132,6 +133,7 @@ class Coordinator:
         """Put back in line whatever a batch has left undone."""
         rest = batch.numbers[reply.ended :]
         if reply.checkpoint:
+            del self._losses[batch.setup, rest[0]]  # a long run may outlive many workers
             going_on = attrs.evolve(batch, numbers=[rest.pop(0)], checkpoint=reply.checkpoint)
             if reply.checkpoint.obstacle:
                 going_on = attrs.evolve(going_on, checkpoint_seconds=math.inf)
@@ -155,7 +157,7 @@ class Coordinator:
     def _lost(self, batch: Batch, error: WorkerLost) -> tuple[Batch, Reply] | None:
         """Its runs are tried one by one, so that only the guilty one fails."""
         first, *others = batch.numbers
-        self._losses[batch.setup, first] += 1
+        self._losses.update((batch.setup, number) for number in batch.numbers)
         if not others and self._losses[batch.setup, first] >= ATTEMPTS:
             return batch, Reply(failures=[RunFailure.of(batch.setup, first, error)])
         self._urgent.append(attrs.evolve(batch, numbers=[first]))
@@ -169,3 +171,5 @@ class Coordinator:
             self._store.save_checkpoint(batch.setup, batch.numbers[reply.ended], reply.checkpoint)
         if reply.unfinished:
             self.unfinished.append(reply.unfinished)
+        if reply.refusal:
+            raise reply.refusal

@@ -45,7 +45,8 @@ def describe(value: Any) -> Any:
         return {"$grammar": value.to_text()}
     if attrs.has(type(value)):
         return _identity(value) | describe(settings_of(value))
-    if inspect.isroutine(value) or inspect.isclass(value):
+    # From Python 3.14 a partial function counts as a routine, although it has no name.
+    if (inspect.isroutine(value) and hasattr(value, "__qualname__")) or inspect.isclass(value):
         return _reference(value)
     return {"$python": type(value).__qualname__} | _content(value)
 

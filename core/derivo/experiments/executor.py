@@ -1,8 +1,7 @@
 """What an experiment asks of the place where its runs are done, and what it gives each worker."""
 
-import os
 import pickle
-import tempfile
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -13,12 +12,15 @@ import attrs
 from derivo.engine.run import Run
 from derivo.engine.setup import Setup
 from derivo.errors import DerivoError, SettingError
+from derivo.experiments.arrival import Arrival
 from derivo.experiments.checkpoints import Checkpoint
-from derivo.experiments.paths import Move, files_of, moved
+from derivo.experiments.known_programs import Known
+from derivo.experiments.paths import files_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 ATTEMPTS = 3
 """Work that takes this many workers down with it has failed."""
 
@@ -35,7 +37,8 @@ class WorkerState:
     seed: int
     report: Callable[[float], object] | None = None
     """Told now and then how many runs of the present task are done, with fractions."""
-    files: tempfile.TemporaryDirectory[str] | None = None
+    arrival: "Arrival | None" = None
+    """None in the process that made the setups."""
     _held: dict[tuple[str, int, int], Run] = attrs.field(factory=dict, init=False)
 
     def run(self, setup: str, number: int, checkpoint: Checkpoint | None = None) -> Run:
@@ -44,6 +47,8 @@ class WorkerState:
         if live := self._held.pop((setup, number, generations), None):
             return live
         self._release()
+        if self.arrival:
+            self.arrival.admit(setup, self.setups[setup], self.seed)
         content = checkpoint.content if checkpoint else None
         return Run(self.setups[setup], self.seed, number, checkpoint=content or None)
 
@@ -57,11 +62,21 @@ class WorkerState:
 
     def close(self) -> None:
         self._release()
-        if self.files is not None:
-            self.files.cleanup()
+        if self.arrival:
+            self.arrival.close()
 
 
 Task: TypeAlias = Callable[[WorkerState], Any]
+
+
+@attrs.frozen
+class Suspect:
+    """A task that was under way when a worker died. It should have its worker to itself."""
+
+    task: Task
+
+    def __call__(self, state: WorkerState) -> Any:
+        return self.task(state)
 
 
 @attrs.frozen
@@ -72,59 +87,45 @@ class Payload:
     seed: int
     tasks: int
     """More workers than this would have nothing to do."""
-
-    def files(self) -> set[Path]:
-        """The data and scripts that the setups name, and the user's modules that those import."""
-        from derivo.experiments.imports import with_imports
-
-        named = {path for setup in self.setups.values() for path in files_of(setup)}
-        return named.union(with_imports(named))
+    known: Mapping[str, Known] = attrs.Factory(dict)
+    """For each setup, programs that a worker must score as this process did."""
 
     def pack(self, *, with_files: bool) -> bytes:
         """`with_files` is for workers that do not share this machine's disk."""
-        import cloudpickle
+        from derivo.modules import ship
 
-        files = {path: path.read_bytes() for path in self.files()} if with_files else None
+        named = {path for setup in self.setups.values() for path in files_of(setup)}
+        vocabulary = "".join({setup.grammar.to_text() for setup in self.setups.values()})
         try:
-            return bytes(cloudpickle.dumps((list(self.setups.items()), self.seed, files)))
+            shipment = ship(list(self.setups.items()), named, vocabulary)
         except (pickle.PicklingError, TypeError) as error:
             raise SettingError(
                 f"The setups cannot be sent to other processes: {error}. Use jobs=1, or open "
                 "such things inside the function."
             ) from error
+        files = {path: path.read_bytes() for path in (*named, *shipment.sources) if with_files}
+        return pickle.dumps((_PYTHON, pickle.dumps((shipment, self.seed, files, dict(self.known)))))
+
+    @staticmethod
+    def sources(packed: bytes) -> list[Path]:
+        """The files of the user's modules."""
+        return list(_unpacked(packed)[0].sources)
 
     @staticmethod
     def open(packed: bytes, threads: int) -> WorkerState:
         """`threads` is this worker's share of the cores, for setups that do not name their own."""
-        setups, seed, files = pickle.loads(packed)
-        scratch = None
-        if files is not None:
-            scratch = tempfile.TemporaryDirectory(prefix="derivo-")
-            setups = moved(setups, _unpacked(files, Path(scratch.name)))
+        shipment, seed, files, known = _unpacked(packed)
+        arrival = Arrival(shipment, files, known)
+        setups = arrival.setups()
         limited = {name: with_threads(setup, setup.threads or threads) for name, setup in setups}
-        return WorkerState(limited, seed, files=scratch)
+        return WorkerState(limited, seed, arrival=arrival)
 
 
-def _unpacked(files: Mapping[Path, bytes], root: Path) -> Move:
-    """Copy the files below the root, and tell where each file or folder is on this machine."""
-
-    def copy_of(path: Path) -> Path:
-        return root.joinpath(*Path(os.path.normpath(path)).parts[1:])
-
-    def here(path: Path) -> Path:
-        if not path.is_absolute() or (path.exists() and not copy_of(path).exists()):
-            return path
-        if not copy_of(path).exists():
-            copy_of(path).mkdir(parents=True)
-        return copy_of(path)
-
-    # On a shared disk the originals serve, so a script keeps the neighbours that it may need.
-    if not all(path.is_file() and path.read_bytes() == files[path] for path in files):
-        for path, content in files.items():
-            copy_of(path).parent.mkdir(parents=True, exist_ok=True)
-            copy_of(path).write_bytes(content)
-            copy_of(path).chmod(0o700)  # it may be a script that a command runs
-    return here
+def _unpacked(packed: bytes) -> Any:
+    python, content = pickle.loads(packed)
+    if python != _PYTHON:  # a pickled function would crash the interpreter
+        raise SettingError(f"A worker has Python {_PYTHON}, but needs your own version, {python}.")
+    return pickle.loads(content)
 
 
 def with_threads(setup: Setup, threads: int) -> Setup:

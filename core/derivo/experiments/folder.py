@@ -10,7 +10,7 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -19,13 +19,13 @@ import attrs
 from derivo.errors import DataError, DerivoError
 from derivo.experiments import histories
 from derivo.experiments.checkpoints import Checkpoint
+from derivo.experiments.locking import LOCK, Claim, exclusively
 from derivo.experiments.outcomes import Outcome, RunFailure
 from derivo.experiments.store import Store
 from derivo.files import DRAFT_SUFFIX, write_atomically
 
 FORMAT = 1
 MANIFEST, RUNS, HISTORY, FAILURES = "experiment.json", "runs.jsonl", "history.csv", "failures.jsonl"
-_LOCK = ".lock"
 _Record = TypeVar("_Record")
 
 
@@ -62,25 +62,16 @@ def require_vacant(path: Path) -> None:
 
 
 def _is_leftover(file: Path) -> bool:
-    return file.name.startswith(".") and file.name.endswith((_LOCK, DRAFT_SUFFIX))
+    return file.name.startswith(".") and file.name.endswith((LOCK, DRAFT_SUFFIX))
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """The system drops the lock when its process dies, however that happens."""
-    import filelock
-
-    lock = filelock.FileLock(path / _LOCK, blocking=False)
-    with _writing(path):
-        path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise DataError(f"Another process is writing to {path}. Wait for it to end.") from None
-    try:
+    with ExitStack() as stack:
+        with _writing(path):
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(exclusively(path))
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
@@ -113,6 +104,7 @@ class Folder(Store):
             self._header = file.readline()
         self._places = {setup["name"]: place for place, setup in enumerate(manifest["setups"])}
         with _writing(self.path):
+            self._claim = Claim(self.path)
             text = json.dumps(manifest, indent=1, allow_nan=False) + "\n"
             self._replace(self.path / MANIFEST, text.encode())
             for name, text in grammars.items():
@@ -147,6 +139,7 @@ class Folder(Store):
 
     def _append(self, additions: Mapping[str, bytes]) -> None:
         """In order, each after the last addition that was completed."""
+        self._claim.require()
         for name, content in additions.items():
             with (self.path / name).open("ab") as file:
                 file.truncate(self._sizes[name])
@@ -158,6 +151,7 @@ class Folder(Store):
         }
 
     def _replace(self, target: Path, content: bytes) -> None:
+        self._claim.require()
         target.parent.mkdir(exist_ok=True)
         try:
             write_atomically(target, content)

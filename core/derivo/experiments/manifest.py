@@ -73,17 +73,12 @@ def grammar_files(setups: Iterable[Setup]) -> dict[str, str]:
     return {_grammar_file(text): text for text in texts}
 
 
-def for_folder(
-    manifest: Mapping[str, Any], setups: Mapping[str, Setup], path: Path
-) -> dict[str, Any]:
+def for_folder(manifest: Mapping[str, Any], path: Path) -> dict[str, Any]:
     """The manifest with what only a lasting record needs."""
-    from derivo.experiments.fingerprints import fingerprints
-
     files = dict.fromkeys(file for setup in manifest["setups"] for file in setup["files"])
     return {
         **manifest,
         "environments": [_environment()],
-        "setups": [{**e, "code": fingerprints(setups[e["name"]])} for e in manifest["setups"]],
         "folder": str(path.absolute()),
         "sha256": {file: file_digest(Path(file)) for file in files},
     }

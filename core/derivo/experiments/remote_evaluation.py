@@ -4,16 +4,32 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import closing
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import attrs
 
 from derivo.data.phenotypes import Phenotypes
+from derivo.engine.budget import Halted
 from derivo.engine.run import Run
-from derivo.engine.scheduler import SLICE_SECONDS, check_cancelled
+from derivo.engine.scheduler import (
+    SLICE_SECONDS,
+    Scheduler,
+    Unfinished,
+    check_cancelled,
+    seconds_left,
+)
 from derivo.engine.setup import Setup
 from derivo.errors import DerivoError, FitnessError, SettingError
-from derivo.experiments.executor import ATTEMPTS, WorkerLost, Workers, WorkerState, with_threads
+from derivo.experiments.executor import (
+    ATTEMPTS,
+    Suspect,
+    WorkerLost,
+    Workers,
+    WorkerState,
+    with_threads,
+)
+from derivo.experiments.known_programs import is_separable
 from derivo.grammar import Grammar
 from derivo.native import Rng
 from derivo.protocols import Objective
@@ -22,10 +38,9 @@ MAX_THREADS = 1024
 
 
 def require_spreadable(setup: Setup) -> None:
-    """State may be spread only if it is a tally: one with `drain()` to give and `absorb` to add."""
     with closing(Run(setup, 0)) as run:
         objective = run.objective
-    if objective.whole_batches or (objective.state and not hasattr(objective.state, "absorb")):
+    if not is_separable(objective):
         raise SettingError(
             "The problem takes whole batches or keeps state between evaluations, so these cannot "
             "be spread over workers. Leave spread out."
@@ -63,9 +78,9 @@ class _Elsewhere:
     def _score(
         self, state: Any, number: int, by_case: bool, phenotypes: Phenotypes, seed: int
     ) -> Any:
-        task = _Scoring(self.setup, number, by_case, phenotypes, seed)
-        for _ in range(ATTEMPTS):
-            future = self.workers.submit(task)
+        task = _Scoring(self.setup, number, by_case, phenotypes, seed, seconds_left())
+        for attempt in range(ATTEMPTS):
+            future = self.workers.submit(Suspect(task) if attempt else task)
             while not wait([future], SLICE_SECONDS).done:
                 check_cancelled()
             try:
@@ -74,6 +89,7 @@ class _Elsewhere:
             except WorkerLost as error:
                 reply = error
         if isinstance(reply, Exception):
+            check_cancelled()
             raise reply
         scores, tally = reply
         if tally is not None:
@@ -93,6 +109,8 @@ class _Scoring:
     by_case: bool
     phenotypes: Phenotypes
     seed: int
+    seconds: float
+    """What is left of the run's, so that a program that hangs does not keep its worker."""
 
     def __call__(self, state: WorkerState) -> Any:
         try:
@@ -100,8 +118,13 @@ class _Scoring:
             state.hold(self.setup, run)
             by_case = run.objective.evaluate_cases if self.by_case else None
             counts = run.objective.state
-            scores = (by_case or run.objective.evaluate)(self.phenotypes, self.seed)
+            scheduler = Scheduler(1, split=False)
+            scheduler.deadline = perf_counter() + self.seconds
+            evaluate: Any = by_case or run.objective.evaluate
+            scores = scheduler(evaluate, self.phenotypes, self.seed)
             return scores, counts.drain() if hasattr(counts, "drain") else None
+        except Unfinished as halt:
+            return Halted(halt.reason)
         except DerivoError as error:
             return error
         except Exception as error:  # a stranger's exception may not survive pickling

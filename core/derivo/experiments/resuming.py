@@ -1,10 +1,14 @@
 """Decides whether a results folder may go on: its new runs must be like those that it holds."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from derivo.engine.setup import Setup
 from derivo.errors import DataError
+from derivo.experiments.folder import Folder
+from derivo.experiments.known_programs import OtherFunction, require_same, require_same_as_saved
 
 _WITHOUT_EFFECT = ("threads", "folder")
 
@@ -12,15 +16,39 @@ _WITHOUT_EFFECT = ("threads", "folder")
 def continued(old: Mapping[str, Any], new: Mapping[str, Any], path: Path) -> dict[str, Any]:
     """The manifest of a folder that goes on."""
     for reason in _changes(old, new):
-        raise DataError(
-            f"Cannot resume {path}: {reason}. New runs would not be comparable with those it "
-            "holds. Undo the change, or start again in a new folder."
-        )
+        raise _refusal(path, reason)
     for was, now in zip(old["setups"], new["setups"], strict=False):
-        # A cache that was filled since the first run must not become part of the record.
-        now.update(runs=max(now["runs"], was["runs"]), code=was.get("code", now["code"]))
+        now["runs"] = max(now["runs"], was["runs"])
+        if "known" in was:
+            now["known"] = was["known"]
     fresh = [each for each in new["environments"] if [each] != old["environments"][-1:]]
     return {**new, "environments": [*old["environments"], *fresh]}
+
+
+def require_same_fitness(
+    manifest: Mapping[str, Any], setups: Mapping[str, Setup], folder: Folder
+) -> None:
+    """Score saved programs again. That notices a change in whatever the function reads."""
+    finished = defaultdict(list)
+    for outcome in folder.outcomes:
+        finished[outcome.setup].append(outcome)
+    for entry in manifest["setups"]:
+        name, seed, known = entry["name"], manifest["seed"], entry.get("known", ())
+        try:
+            if known is not None:  # which is how a user waives the check
+                require_same(setups[name], seed, known, "at the start", "now")
+                require_same_as_saved(setups[name], seed, finished[name])
+        except OtherFunction as error:
+            reason = f"in the setup '{name}', the fitness function or its data has changed"
+            error.reason = str(_refusal(folder.path, f"{reason}: {error.reason}"))
+            raise DataError(str(error)) from None
+
+
+def _refusal(path: Path, reason: str) -> DataError:
+    return DataError(
+        f"Cannot resume {path}: {reason}. New runs would not be comparable with those it "
+        "holds. Undo the change, or start again in a new folder."
+    )
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
@@ -50,9 +78,6 @@ def _setup_changes(
             yield f"{'.'.join(key[:-1])} has changed"
         elif key[-1] not in _WITHOUT_EFFECT and after != _moved(before, moves):
             yield f"{'.'.join(key)} was {before!r}, and is now {after!r}"
-    for code, sha256 in was.get("code", {}).items():
-        if now["code"].get(code) != sha256:
-            yield f"{code} has changed"
 
 
 def _differences(

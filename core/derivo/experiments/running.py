@@ -17,8 +17,9 @@ from derivo.errors import SettingError, suggest
 from derivo.experiments import folder, manifest
 from derivo.experiments.coordinator import Coordinator, Progress
 from derivo.experiments.executor import Payload, WorkerState
+from derivo.experiments.known_programs import known_programs
 from derivo.experiments.results import ExperimentInterrupted, Results
-from derivo.experiments.resuming import continued
+from derivo.experiments.resuming import continued, require_same_fitness
 from derivo.experiments.store import Store
 from derivo.registry.components import Spec, resolve
 from derivo.registry.defaults import DEFAULTS
@@ -75,7 +76,8 @@ def carry_out(
         try:
             if coordinator.remaining:
                 tasks = MAX_JOBS if options.spread else coordinator.remaining
-                _do_runs(Payload(experiment.setups, record["seed"], tasks), options, coordinator)
+                payload = Payload(experiment.setups, record["seed"], tasks)
+                _do_runs(payload, record, options, coordinator)
         except KeyboardInterrupt:
             results = Results(record, store, experiment.setups, coordinator.unfinished)
             raise ExperimentInterrupted(results) from None
@@ -97,7 +99,7 @@ def _opened(
     if out is None:
         yield record, Store(history)
         return
-    record = manifest.for_folder(record, experiment.setups, out)
+    record = manifest.for_folder(record, out)
     if old is None:
         folder.require_vacant(out)  # before the lock leaves a file among someone else's
     with folder.locked(out):
@@ -106,13 +108,24 @@ def _opened(
             folder.require_vacant(out)
         else:
             record = continued(folder.read_manifest(out), record, out)
+            require_same_fitness(record, experiment.setups, store)
             if record["environments"] != old["environments"]:
                 store.forget_checkpoints()
+        _add_known_programs(record, experiment.setups)
         store.begin(record, manifest.grammar_files(experiment.setups.values()))
         yield record, store
 
 
-def _do_runs(payload: Payload, options: Options, coordinator: Coordinator) -> None:
+def _add_known_programs(record: Mapping[str, Any], setups: Mapping[str, Setup]) -> None:
+    lacking = {entry["name"]: entry for entry in record["setups"] if "known" not in entry}
+    found = known_programs({name: setups[name] for name in lacking}, record["seed"])
+    for name, known in found.items():
+        lacking[name]["known"] = known
+
+
+def _do_runs(
+    payload: Payload, record: Mapping[str, Any], options: Options, coordinator: Coordinator
+) -> None:
     def work_here(setups: Mapping[str, Setup]) -> None:
         report = coordinator.report if options.progress else None
         with closing(WorkerState(setups, payload.seed, report)) as state:
@@ -122,6 +135,10 @@ def _do_runs(payload: Payload, options: Options, coordinator: Coordinator) -> No
     if options.executor is None and jobs == 1:
         work_here(payload.setups)
         return
+    _add_known_programs(record, payload.setups)
+    payload = attrs.evolve(
+        payload, known={each["name"]: each["known"] for each in record["setups"]}
+    )
     executor = resolve("executor", options.executor, {"name": DEFAULTS["executor"], "jobs": jobs})
     with executor.start(payload) as workers:
         if options.spread:

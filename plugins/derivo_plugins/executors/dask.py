@@ -1,6 +1,8 @@
 """Workers on a Dask cluster. They need derivo and the plugins installed, but no shared disk."""
 
+import threading
 import uuid
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
@@ -8,10 +10,15 @@ from typing import Any
 
 import attrs
 
-from derivo import PluginError, SettingError, settings
+from derivo import DerivoError, PluginError, SettingError, settings
 from derivo.experiments import Payload, Task, WorkerLost
 
 ANSWER_SECONDS = 2.0
+PATIENCE_SECONDS = 5.0
+
+
+class NoWorkers(UserWarning):
+    """The cluster has no workers, so the experiment waits."""
 
 
 @attrs.frozen(kw_only=True)
@@ -28,10 +35,10 @@ class Dask:
 
     @contextmanager
     def start(self, payload: Payload) -> Iterator["_Cluster"]:
-        packed, files = payload.pack(with_files=True), set(map(str, payload.files()))
+        packed = payload.pack(with_files=True)
         with ExitStack() as stack:
             client = self.client or stack.enter_context(self._connect())
-            cluster = _Cluster(client, packed, files)
+            cluster = _Cluster(client, packed)
             stack.callback(cluster.close)
             yield cluster
 
@@ -62,14 +69,27 @@ def _reaching_scheduler() -> Iterator[None]:
 
 
 class _Cluster:
-    def __init__(self, client: Any, packed: bytes, files: set[str]) -> None:
+    def __init__(self, client: Any, packed: bytes) -> None:
         from derivo_plugins.executors.dask_worker import WorkerStates
 
         self._client, self._name = client, f"derivo-{uuid.uuid4().hex}"
         self._under_way: set[Any] = set()
         # The scheduler keeps a plugin, and gives it to workers that join or restart later.
         with _reaching_scheduler():
-            client.register_plugin(WorkerStates(packed, files), name=self._name)
+            client.register_plugin(WorkerStates(packed), name=self._name)
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        """Say once of each spell without workers why nothing happens."""
+        has_said = False
+        with suppress(Exception):  # the tasks report a scheduler that has gone
+            while not self._closed.wait(PATIENCE_SECONDS):
+                is_empty = not self._client.nthreads()
+                if is_empty and not has_said:
+                    message = "The Dask cluster has no workers. Waiting for one; Ctrl-C stops."
+                    warnings.warn(message, NoWorkers, stacklevel=1)
+                has_said = is_empty
 
     @property
     def count(self) -> int:
@@ -78,23 +98,31 @@ class _Cluster:
             return 2 * max(1, sum(self._client.nthreads().values()))
 
     def submit(self, task: Task) -> "Future[Any]":
-        from derivo_plugins.executors.dask_worker import perform
-
         local: Future[Any] = Future()
-        key = f"derivo-{uuid.uuid4().hex}"
-        with _reaching_scheduler():
-            remote = self._client.submit(perform, self._name, task, key=key)
-        self._under_way.add(remote)
-        remote.add_done_callback(lambda remote: self._relay(remote, local))
+        self._send(task, local)
         return local
 
-    def _relay(self, remote: Any, local: "Future[Any]") -> None:
+    def _send(self, task: Task, local: "Future[Any]") -> None:
+        from derivo_plugins.executors.dask_worker import perform
+
+        key = f"derivo-{uuid.uuid4().hex}"
+        with _reaching_scheduler():
+            remote = self._client.submit(perform, self._name, key, task, key=key)
+        self._under_way.add(remote)
+        remote.add_done_callback(lambda remote: self._relay(remote, task, local))
+
+    def _relay(self, remote: Any, task: Task, local: "Future[Any]") -> None:
         from distributed import KilledWorker
 
         try:
-            local.set_result(remote.result())
-        except (KilledWorker, WorkerLost):
-            local.set_exception(WorkerLost("Its Dask workers died."))
+            try:
+                local.set_result(remote.result())
+            except KilledWorker:
+                if self._client.get_metadata([remote.key], None):
+                    raise WorkerLost("Its Dask workers died.") from None
+                self._send(task, local)  # Dask also blames a task that only waited on a worker
+        except DerivoError as error:
+            local.set_exception(error)
         except BaseException as error:
             local.set_exception(_unusable(error))
         self._under_way.discard(remote)
@@ -108,6 +136,7 @@ class _Cluster:
             )
 
     def close(self) -> None:
+        self._closed.set()
         if self._client.status == "running":
             with suppress(OSError):  # the scheduler has gone, and the work with it
                 self._client.cancel(list(self._under_way))

@@ -9,7 +9,7 @@ import subprocess
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from derivo_plugins.programs.jobs import MEGABYTE, ProgramFailure, Score, ScriptError, ending
 
@@ -31,12 +31,22 @@ class CommandJob(NamedTuple):
     def start(self, scratch: Path) -> Score:
         return partial(self._score, scratch / "program" / self.filename)
 
-    def _score(self, file: Path, phenotype: str, seed: int) -> list[float] | ProgramFailure:
+    def _score(
+        self, file: Path, phenotype: str, seed: int, **told: Any
+    ) -> list[float] | ProgramFailure:
         # What the last program left, such as its compiled form, must not be scored again.
         shutil.rmtree(file.parent, ignore_errors=True)
         file.parent.mkdir()
         file.write_bytes(phenotype.encode())
-        status, output, errors = self._run(file, seed)
+        os.environ.update(
+            DERIVO_SEED=str(seed), DERIVO_FOLDER=str(self.folder), PWD=str(file.parent)
+        )
+        if "generation" in told:
+            os.environ["DERIVO_GENERATION"] = str(told["generation"])
+        if "cases" in told:  # in a file, as the environment has no room for many
+            os.environ["DERIVO_CASES"] = str(listing := file.parent.with_name("cases"))
+            listing.write_text("".join(f"{case}\n" for case in told["cases"]))
+        status, output, errors = self._run(file)
         errors = errors.replace(f"{file.parent}{os.sep}", "").strip()[-SHOWN_CHARACTERS:]
         said = f"\n{errors}" if errors else ""
         if status - SHELL_SIGNALLED in (getattr(signal, name) for name in _FATAL):
@@ -44,6 +54,8 @@ class CommandJob(NamedTuple):
         if status < 0 or status in self.crash_status:
             return ProgramFailure("crash", ending(status) + said)
         command = f"The command `{shlex.join(self.words)}`"
+        if "No such file" in errors or "not found" in errors:
+            said += "\nIt runs in a private folder, and finds your files in $DERIVO_FOLDER."
         if status:
             raise ScriptError(
                 f"{command} {ending(status)}.{said}\nIf that is the evolved program's fault, "
@@ -59,8 +71,7 @@ class CommandJob(NamedTuple):
             f"a number such as 1.5, or several with spaces between them.{said}"
         )
 
-    def _run(self, file: Path, seed: int) -> tuple[int, str, str]:
-        os.environ["DERIVO_SEED"] = str(seed)
+    def _run(self, file: Path) -> tuple[int, str, str]:
         try:
             with file.open("rb") as source:
                 process = subprocess.Popen(
@@ -68,7 +79,7 @@ class CommandJob(NamedTuple):
                     stdin=source,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    cwd=self.folder,
+                    cwd=file.parent,
                 )
         except OSError as error:
             raise ScriptError(

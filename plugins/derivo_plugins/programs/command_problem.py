@@ -1,6 +1,7 @@
 """Checks a command's settings, and runs it under guard."""
 
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -64,25 +65,45 @@ class Command(Scored):
     )
     timeout: float = timeout_setting(10)
     memory: int = memory_setting(1024)
-    folder: Path | None = folder_setting("Where the command runs.")
+    folder: Path | None = folder_setting("Where the files that the command names are.")
+    test: tuple[str, ...] | None = settings.field(
+        None, "Another command, for the best program's test fitness.", _words
+    )
 
     def files(self) -> list[Path]:
         """The files in the folder that the command names."""
         folder = (self.folder or Path()).resolve()
-        named = (folder / word for word in self.command)
+        words = (*self.command, *(self.test or ()))
+        named = (path for word in words if (path := self._named(word)[1]))
+        return [file for file in named if file.is_relative_to(folder) and file.is_file()]
+
+    def _named(self, word: str) -> tuple[str, Path | None]:
+        """The path that a word stands for, if any, after an option such as `--data=`."""
+        option = match[0] if (match := re.match(r"-[\w-]+=", word)) else ""
+        name = word.removeprefix(option)
+        path = (self.folder or Path()).resolve() / name
         # Unlike Path's, this test takes an argument that is too long for a file's name.
-        return [file for file in named if file.is_relative_to(folder) and os.path.isfile(file)]  # noqa: PTH113
+        exists = name not in ("", self.filename) and os.path.exists(path)  # noqa: PTH110
+        return option, path if exists else None
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
-        folder, program = (self.folder or Path()).resolve(), self.command[0]
+        test = self._job(self.test) if self.test else None
+        return self.guarded(self._job(self.command), self.timeout, self.memory, test=test)
+
+    def _job(self, command: tuple[str, ...]) -> CommandJob:
+        """It runs in a private folder, so the user's files are named in full."""
+        folder, (program, *arguments) = (self.folder or Path()).resolve(), command
         if not folder.is_dir():
-            raise SettingError(f"The command cannot run in {folder}, which is not a folder.")
-        if not shutil.which(folder / program if os.sep in program else program):
+            raise SettingError(f"The command's files cannot be in {folder}, which is not a folder.")
+        if not (found := shutil.which(folder / program if os.sep in program else program)):
             cure = "Name a program on the PATH, or give its path."
             if (folder / program).is_file():
                 cure = (
                     f"Put its interpreter first, or make it executable and write ./{Path(program)}."
                 )
             raise SettingError(f"The command '{program}' cannot be run from {folder}. {cure}")
-        job = CommandJob(self.command, folder, self.filename, self.crash_status)
-        return self.guarded(job, self.timeout, self.memory)
+        words = [str(Path(found).absolute())]
+        for word in arguments:
+            option, path = self._named(word)
+            words.append(f"{option}{path}" if path else word)
+        return CommandJob(tuple(words), folder, self.filename, self.crash_status)

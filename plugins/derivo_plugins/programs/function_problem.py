@@ -1,18 +1,18 @@
-"""Calls a user's function, and says which phenotype it failed on."""
+"""A user's Python function as a problem."""
 
+import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
-import numpy as np
 
-from derivo import FitnessError, Grammar, Objective, Phenotypes, SettingError, settings
-from derivo.native import Floats, Rng
-from derivo_plugins.programs.functions import Named, described
-from derivo_plugins.programs.jobs import ScriptError, Shape, reals
-from derivo_plugins.programs.python import PythonJob, make_portable
+from derivo import Grammar, Objective, SettingError, settings
+from derivo.native import Rng
+from derivo_plugins.programs.chance import Generators, seed_all
+from derivo_plugins.programs.direct import Direct
+from derivo_plugins.programs.functions import Named
+from derivo_plugins.programs.jobs import LOADING_SEED, ScriptError
 from derivo_plugins.programs.scoring import (
     Scored,
     folder_setting,
@@ -20,6 +20,11 @@ from derivo_plugins.programs.scoring import (
     memory_setting,
     timeout_setting,
 )
+
+if TYPE_CHECKING:
+    from derivo_plugins.programs.guard import Guard
+
+Target = Callable[..., Any] | Named
 
 DEFAULT_TIMEOUT = 10
 DEFAULT_MEMORY = 1024
@@ -39,80 +44,85 @@ class Function(Scored):
     timeout: float | None = timeout_setting(None, f" Default, if guarded: {DEFAULT_TIMEOUT}.")
     memory: int | None = memory_setting(None, f" Default, if guarded: {DEFAULT_MEMORY}.")
     folder: Path | None = folder_setting("Where the module is looked for first.")
+    test: Callable[..., Any] | str | None = function_setting(
+        None,
+        "Another, which gives the best program's fitness on cases that never steer the search.",
+    )
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         if self.batch and (self.timeout or self.memory):
             raise SettingError("timeout and memory apply to one program, so batch must be false.")
+        for target in self._targets():
+            if isinstance(target, Named):
+                target.forget_if_edited()
 
     def files(self) -> list[Path]:
-        """The source of a named function, if it is in the folder."""
-        return target.files() if isinstance(target := self._target(), Named) else []
+        """The sources of named functions, if they are in the folder."""
+        named = (target for target in self._targets() if isinstance(target, Named))
+        return [file for target in named for file in target.files()]
 
-    def _target(self) -> Callable[..., Any] | Named:
-        if isinstance(self.function, str):
-            return Named.of(self.function, self.folder or Path())
-        return self.function
+    def _targets(self) -> list[Target]:
+        """The function, and then any test."""
+        return [
+            Named.of(each, self.folder or Path()) if isinstance(each, str) else each
+            for each in (self.function, self.test)
+            if each is not None
+        ]
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
         """Only here is a module imported, so reading saved settings runs none of their code."""
-        target = self._target()
         if self.timeout or self.memory:
-            limits = self.timeout or DEFAULT_TIMEOUT, self.memory or DEFAULT_MEMORY
-            make_portable(target)
-            return self.guarded(PythonJob(target), *limits)
+            return self.under(*(self._guard(target, grammar) for target in self._targets()))
+        function, *test = map(_loaded, self._targets())
+        direct = Direct(function, self, self.batch)
+        return self.objective(
+            direct.evaluate,
+            test=Direct(test[0], self.testing, self.batch).evaluate if test else None,
+            whole_batches=self.batch,
+            details=direct.details,
+        )
+
+    def _guard(self, target: Target, grammar: Grammar) -> "Guard":
+        from derivo.modules import ship  # an unguarded run starts without these
+        from derivo_plugins.programs.guard import CheckedGuard
+        from derivo_plugins.programs.python import PythonJob
+
+        limits = self.timeout or DEFAULT_TIMEOUT, self.memory or DEFAULT_MEMORY
+        if isinstance(target, Named) and not target.is_loaded:
+            return CheckedGuard(PythonJob(target), *limits, None)
+        _make_portable(target)
         try:
-            function = target.load() if isinstance(target, Named) else target
-        except ScriptError as error:
-            raise SettingError(str(error)) from error.__cause__
-        evaluate = partial(_evaluate_batch if self.batch else _evaluate_each, function, self.shape)
-        return self.objective(evaluate, whole_batches=self.batch)
+            shipment = ship(
+                target, target.files() if isinstance(target, Named) else (), grammar.to_text()
+            )
+        except Exception as error:
+            raise SettingError(
+                f"The fitness function cannot be sent to another process ({error}). "
+                "Put it in a file, and name it as module:function."
+            ) from error
+        return CheckedGuard(PythonJob(shipment=shipment), *limits, PythonJob(target))
 
 
-def _evaluate_each(
-    function: Callable[[str], Any], shape: Shape, phenotypes: Phenotypes, seed: int
-) -> Floats:
-    results: list[Any] = []
+def _loaded(target: Target) -> Callable[..., Any]:
+    if not isinstance(target, Named):
+        return target
     try:
-        for text in phenotypes:  # not map, which would take StopIteration for the end
-            results.append(function(text))
-    except (Exception, SystemExit) as error:
-        raise FitnessError(_raised(error), phenotypes[len(results)]) from error
-    return scores_of(results, shape, phenotypes)
-
-
-def _evaluate_batch(
-    function: Callable[[list[str]], Any], shape: Shape, phenotypes: Phenotypes, seed: int
-) -> Floats:
-    batch = f" It was given a batch of {len(phenotypes)}, of which the first is shown."
-    try:
-        returned = function(list(phenotypes))
-        results = list(returned) if np.iterable(returned) else [returned]
-    except (Exception, SystemExit) as error:
-        raise FitnessError(_raised(error) + batch, phenotypes[0]) from error
-    if len(results) != len(phenotypes):
-        reason = f"The fitness function returned {len(results)} value(s)."
-        raise FitnessError(reason + batch, phenotypes[0])
-    return scores_of(results, shape, phenotypes)
-
-
-def _raised(error: BaseException) -> str:
-    reason = f"The fitness function raised {described(error)}."
-    if " at <string>, line " in reason:
-        reason += " To give a program that fails the worst fitness instead, set problem.timeout."
-    return reason
-
-
-def scores_of(results: list[Any], shape: Shape, phenotypes: Phenotypes) -> Floats:
-    if shape.objectives + shape.cases == 1:
-        try:
-            return np.frombuffer(reals(results))
-        except (TypeError, OverflowError):
-            pass
-    rows: list[list[float]] = []
-    try:
-        for result in results:
-            rows.append(shape.row(result))
+        if target.is_loaded:
+            return target.load()
+        with Generators().borrowed():
+            seed_all(LOADING_SEED)
+            return target.load()
     except ScriptError as error:
-        raise FitnessError(str(error), phenotypes[len(rows)]) from None
-    return np.array(rows)
+        raise SettingError(str(error)) from error.__cause__
+
+
+def _make_portable(function: object) -> None:
+    """Have its code pickled if no other process could import its module, as with a test's."""
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    if module and module.__name__ != "__main__":
+        top = module.__name__.partition(".")[0]
+        if not any(finder.find_spec(top, None) for finder in sys.meta_path):
+            import cloudpickle
+
+            cloudpickle.register_pickle_by_value(module)

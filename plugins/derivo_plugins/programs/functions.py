@@ -15,6 +15,8 @@ from derivo_plugins.programs import folders
 from derivo_plugins.programs.jobs import ScriptError
 
 _MACHINERY = (f"{Path(__file__).parents[1]}{os.sep}", importlib.__file__, "<frozen importlib")
+_imported: dict[Path, dict[str, tuple[str, int | None]]] = {}
+"""The modules that were loaded from each folder, each with its file and that file's time."""
 
 
 class Named(NamedTuple):
@@ -36,6 +38,25 @@ class Named(NamedTuple):
         """The module's source, if it is in the folder."""
         stem = self.folder.joinpath(*self.module.split("."))
         return [file for file in (stem / "__init__.py", Path(f"{stem}.py")) if file.is_file()]
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether this process has the module, perhaps in a state that its file does not tell."""
+        if not (files := self.files()):
+            return self.module in sys.modules
+        top, dot, rest = self.module.partition(".")
+        local = PathFinder.find_spec(top, [str(self.folder)])
+        names = self.module, *([_alias(local) + dot + rest] if local else [])
+        loaded = (getattr(sys.modules.get(name), "__file__", None) for name in names)
+        return any(file and Path(file).resolve() == files[0].resolve() for file in loaded)
+
+    def forget_if_edited(self) -> None:
+        """So that a notebook goes on with the new code. Only what `load` imported is forgotten."""
+        modules = _imported.get(self.folder, {})
+        if any(_stamp(file) != stamp for file, stamp in modules.values()):
+            for name, (file, _) in _imported.pop(self.folder).items():
+                if getattr(sys.modules.get(name), "__file__", None) == file:
+                    del sys.modules[name]
 
     def load(self) -> Callable[..., Any]:
         try:
@@ -66,9 +87,23 @@ class Named(NamedTuple):
         folders.enter(self.folder)
         top, dot, rest = self.module.partition(".")
         local = PathFinder.find_spec(top, [str(self.folder)])
+        before = len(sys.modules)
         if local and local.origin and _origin(top) != local.origin:
             top = _import_aside(local)
-        return importlib.import_module(top + dot + rest)
+        module = importlib.import_module(top + dot + rest)
+        for name in list(sys.modules)[before:] if len(sys.modules) > before else ():
+            file = str(getattr(sys.modules.get(name), "__file__", ""))
+            if file.startswith(f"{self.folder}{os.sep}") and "site-packages" not in file:
+                _imported.setdefault(self.folder, {})[name] = file, _stamp(file)
+        return module
+
+
+def _stamp(file: str) -> int | None:
+    return Path(file).stat().st_mtime_ns if Path(file).is_file() else None
+
+
+def _alias(local: ModuleSpec) -> str:
+    return f"{local.name}_{zlib.crc32(os.fsencode(str(local.origin))):08x}"
 
 
 def _origin(name: str) -> str | None:
@@ -82,8 +117,7 @@ def _origin(name: str) -> str | None:
 
 def _import_aside(local: ModuleSpec) -> str:
     """Import a module whose name is taken, as by an installed one, under one of its own."""
-    name = f"{local.name}_{zlib.crc32(os.fsencode(str(local.origin))):08x}"
-    if name not in sys.modules:
+    if (name := _alias(local)) not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, local.origin)
         assert spec is not None
         assert spec.loader is not None

@@ -1,98 +1,128 @@
 """Scores phenotypes in other processes, under limits on time and memory."""
 
 import os
-import subprocess
-import sys
-import weakref
+import pickle
+import threading
 from collections import deque
-from contextlib import suppress
-from multiprocessing.connection import Pipe
+from contextlib import closing, nullcontext, suppress
+from time import perf_counter
 from typing import Any
 
-import cloudpickle
-
 from derivo import FitnessError, SettingError
-from derivo.engine import check_cancelled
-from derivo_plugins.programs.jobs import Job, Orders, ProgramFailure, ScriptError, Shape
+from derivo.agreement import DRAWS, is_same, shown, stand_apart
+from derivo_plugins.programs.jobs import Job, Orders, ProgramFailure, ScriptError, Work
+from derivo_plugins.programs.links import Link
 
-POLL_SECONDS = 0.05
-GRACE_SECONDS = 5
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from derivo_plugins.programs.supervisor import main; main(int(sys.argv[1]))"
-)
+CHECKED_PROGRAMS = 8
+CHECKING_SECONDS = 1.0
 
 
 class Guard:
     """Each thread that calls `score` is served by a process, which stays until `close`."""
 
-    def __init__(self, job: Job, shape: Shape, timeout: float, megabytes: int) -> None:
+    def __init__(self, job: Job, timeout: float, megabytes: int) -> None:
         if os.name != "posix":
             raise SettingError("Limits on evolved programs need Linux, macOS or WSL.")
-        try:
-            self._orders = Orders(cloudpickle.dumps(job), shape, timeout, megabytes)
-        except Exception as error:
-            raise SettingError(
-                f"The fitness function cannot be sent to another process ({error}). "
-                "Put it in a file, and name it as module:function."
-            ) from error
-        self._idle: deque[_Link] = deque()
+        self._orders = Orders(pickle.dumps(job), timeout, megabytes)
+        self._idle: deque[Link] = deque()
 
-    def score(self, tasks: list[tuple[str, int]]) -> list[list[float] | ProgramFailure]:
-        """The outcome of each pair of a phenotype and a seed."""
+    def score(self, work: Work) -> list[list[float] | ProgramFailure]:
         try:
-            link, loaded = self._idle.pop(), True
+            link = self._idle.pop()
         except IndexError:
-            link, loaded = _Link(), False
+            link = Link.fresh(self._orders)
+        outcomes: list[Any] = link.ask(work)
         try:
-            if not loaded and (error := link.ask(self._orders)):
-                raise SettingError(str(error))
-            outcomes: list[Any] = link.ask(tasks)
-        except (EOFError, ConnectionError):
-            link.close()
-            raise SettingError(
-                "The process that loads the fitness script and watches its programs has died."
-            ) from None
-        except BaseException:
-            link.close()
-            raise
-        self._idle.append(link)
-        if isinstance(outcomes[-1], ScriptError):
-            raise FitnessError(str(outcomes[-1]), tasks[len(outcomes) - 1][0])
+            if isinstance(outcomes[-1], ScriptError):
+                raise FitnessError(str(outcomes[-1]), work.tasks[len(outcomes) - 1][0])
+            self._review(link, work, outcomes)
+        finally:
+            if link.close.alive:
+                self._idle.append(link)
         return outcomes
+
+    def _review(self, link: Link, work: Work, outcomes: list[Any]) -> None:
+        """For a guard that doubts its processes."""
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
 
-class _Link:
-    """The run's end of one supervisor."""
+class CheckedGuard(Guard):
+    """Its processes import the user's module afresh, and so may have another function.
 
-    def __init__(self) -> None:
-        self._line, theirs = Pipe()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-c", _START, str(theirs.fileno()), *sys.path],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,  # the run's standard output is for its results
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C must not look like a program's crash
-                env={"PYTHONHASHSEED": "0", **os.environ},  # one order of sets in every process
+    The first programs are therefore scored by a witness too. That is a fork of the caller if the
+    function lives there as the job `original`, and otherwise the process of another thread.
+    """
+
+    def __init__(self, job: Job, timeout: float, megabytes: int, original: Job | None) -> None:
+        super().__init__(job, timeout, megabytes)
+        self._original, self._checking = original, threading.Lock()
+        self._programs, self._seconds = CHECKED_PROGRAMS, CHECKING_SECONDS
+        self._witness: Link | None = None
+
+    def _review(self, link: Link, work: Work, outcomes: list[Any]) -> None:
+        if self._programs <= 0:
+            return
+        with self._checking:
+            for task, outcome in zip(work.tasks, outcomes, strict=True):
+                if self._programs > 0 and type(outcome) is list and (witness := self._summon()):
+                    started = perf_counter()
+                    agrees = self._compare(work._replace(tasks=[task]), outcome, link, witness)
+                    self._seconds -= perf_counter() - started
+                    self._programs = self._programs - 1 if agrees and self._seconds > 0 else 0
+            if self._programs <= 0 or not self._original:
+                self._release()
+
+    def _summon(self) -> Link | None:
+        if self._witness is None and self._original:
+            try:
+                self._witness = Link.forked(self._orders._replace(job=b""), self._original)
+            except (OSError, SettingError):  # as when there is no memory for a fork
+                self._programs = 0
+        elif self._witness is None:
+            with suppress(IndexError):
+                self._witness = self._idle.pop()
+        return self._witness
+
+    def _compare(self, work: Work, outcome: list[float], link: Link, witness: Link) -> bool:
+        """False if nothing can be learnt, as when the function is noisy or cannot be forked."""
+        theirs, ours = witness.ask(work), [outcome]
+        if type(theirs[0]) is not list or is_same(theirs[0], outcome):
+            return type(theirs[0]) is list
+        for draw in range(1, DRAWS):
+            theirs += witness.ask(work)
+            # Another process also has other hashes of strings, as the caller does.
+            with (
+                closing(Link.fresh(self._orders, draw))
+                if self._original
+                else nullcontext(link) as own
+            ):
+                ours += own.ask(work)
+            if {*map(type, theirs + ours)} != {list} or not stand_apart(theirs, ours):
+                return False
+        raise FitnessError(self._complaint(shown(theirs[0]), shown(outcome)), work.tasks[0][0])
+
+    def _complaint(self, theirs: str, ours: str) -> str:
+        if self._original:
+            return (
+                f"The guard does not have your fitness function: a program scored {theirs} in "
+                f"this process, but {ours} under guard. It imports the module afresh, so reload a "
+                "module that you have edited, and load what cannot be pickled as it is imported."
             )
-        self.close = weakref.finalize(self, _end, self._line, process)
+        return (
+            f"A program scored {theirs} in one guarded process, but {ours} in another. Each "
+            "imports your module, so seed any generator that makes its data, or set threads=1."
+        )
 
-    def ask(self, message: object) -> Any:
-        self._line.send(message)
-        while not self._line.poll(POLL_SECONDS):
-            check_cancelled()
-        return self._line.recv()
+    def _release(self) -> None:
+        witness, self._witness = self._witness, None
+        if witness and not self._original and witness.close.alive:
+            self._idle.append(witness)
+        elif witness:
+            witness.close()
 
-
-def _end(line: Any, process: "subprocess.Popen[bytes]") -> None:
-    process.terminate()
-    line.close()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(GRACE_SECONDS)
-    process.kill()
-    process.wait()
+    def close(self) -> None:
+        self._release()
+        super().close()

@@ -4,12 +4,16 @@ import math
 import reprlib
 import signal
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Complex, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 MEGABYTE = 1 << 20
+LOADING_SEED = 0
+DISMISSAL = getattr(signal, "SIGHUP", signal.SIGTERM)
+"""Ends a supervisor. SIGTERM must not, since SLURM sends that to every process of a job."""
+_PARTS = ("fitness", "errors", "outputs", "descriptors")
 
 
 class ProgramFailure(NamedTuple):
@@ -23,8 +27,9 @@ class ScriptError(Exception):
     """The user's scoring is at fault. The run stops with this message."""
 
 
-Score = Callable[[str, int], Any]
-"""Given a phenotype and a seed, returns numbers or a `ProgramFailure`, or raises `ScriptError`."""
+Score = Callable[..., Any]
+"""Given a phenotype, a seed and the keywords of `Work.told`, it returns numbers or a
+`ProgramFailure`, or raises `ScriptError`."""
 
 
 class Job(Protocol):
@@ -41,25 +46,61 @@ class Shape(NamedTuple):
     cases: int
     summable: bool
     """The errors alone will do, since their sum is a fitness."""
+    outputs: int = 0
+    descriptors: int = 0
+
+    @property
+    def parts(self) -> dict[str, int]:
+        """The numbers in each part of a row, in order."""
+        sizes = self.objectives, self.cases, self.outputs, self.descriptors
+        return {name: size for name, size in zip(_PARTS, sizes, strict=True) if size}
+
+    @property
+    def width(self) -> int:
+        return self.objectives + self.cases + self.outputs + self.descriptors
 
     def row(self, result: Any) -> list[float]:
-        """The objectives and then the errors. One number that is not finite stands for them all."""
-        try:
-            numbers, width = _flattened(result), self.objectives + self.cases
-        except (TypeError, ValueError):
-            raise ScriptError(
-                f"The fitness function returned {reprlib.repr(result)}, not a number."
-            ) from None
+        """One number that is not finite stands for them all."""
+        width = self.width
+        if type(result) is float and width == 1:
+            return [result]
+        numbers = self._by_name(result) if isinstance(result, Mapping) else _numbers(result)
         if len(numbers) == width:
             return numbers
         if len(numbers) == 1 and not math.isfinite(numbers[0]):
             return numbers * width
-        if self.summable and len(numbers) == self.cases > 0:
-            return [sum(numbers), *numbers]
+        if self.summable and self.cases and len(numbers) == width - 1:
+            return [sum(numbers[: self.cases]), *numbers]
+        further = "".join(
+            f", {name} = {size}" for name, size in [*self.parts.items()] if name in _PARTS[2:]
+        )
         raise ScriptError(
             f"The score has {len(numbers)} number(s), but the problem's settings ask for "
-            f"{width}: objectives = {self.objectives}, cases = {self.cases}."
+            f"{width}: objectives = {self.objectives}, cases = {self.cases}{further}."
         )
+
+    def _by_name(self, result: Mapping[str, Any]) -> list[float]:
+        given = {name: _numbers(result[name]) for name in self.parts if name in result}
+        if self.summable and "errors" in given:
+            given.setdefault("fitness", [sum(given["errors"])])
+        if len(fitness := given.get("fitness", [])) == 1 and not math.isfinite(fitness[0]):
+            return fitness
+        for name, size in self.parts.items():
+            if (count := len(given.get(name, ()))) != size:
+                raise ScriptError(
+                    f"The score has {count} number(s) under '{name}', but the problem's settings "
+                    f"ask for {size}."
+                )
+        return [number for name in self.parts for number in given[name]]
+
+
+def _numbers(result: Any) -> list[float]:
+    try:
+        return _flattened(result)
+    except (TypeError, ValueError):
+        raise ScriptError(
+            f"The fitness function returned {reprlib.repr(result)}, not a number."
+        ) from None
 
 
 class Orders(NamedTuple):
@@ -67,9 +108,18 @@ class Orders(NamedTuple):
 
     job: bytes
     """Pickled apart, since loading it may run the user's imports, and fail."""
-    shape: Shape
     timeout: float
     megabytes: int
+
+
+class Work(NamedTuple):
+    """Each further message."""
+
+    tasks: list[tuple[str, int]]
+    """Phenotypes, each with its seed."""
+    shape: Shape
+    told: dict[str, Any]
+    """The `generation` and the wanted `cases`, for a problem that asks for them."""
 
 
 def ending(status: int) -> str:

@@ -1,5 +1,6 @@
 """Runs a Lua fitness script as a guarded job. `sandbox.lua` does the work."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,9 +24,12 @@ class LuaJob(NamedTuple):
         lua.set_max_memory(lua.get_memory_used() + self.megabytes * MEGABYTE)
         too_big = ProgramFailure("memory", f"used more than {self.megabytes:,} MB")
 
-        def score(phenotype: str, seed: int) -> Any:
+        def score(
+            phenotype: str, seed: int, generation: int | None = None, cases: Sequence[int] = ()
+        ) -> Any:
             try:
-                verdict, value = evaluate(phenotype.encode(), seed)
+                wanted = lua.table_from([case + 1 for case in cases]) if cases else None
+                verdict, value = evaluate(phenotype.encode(), seed, generation, wanted)
             except LuaMemoryError:
                 return too_big
             except LuaError as error:

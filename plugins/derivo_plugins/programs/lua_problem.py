@@ -28,6 +28,7 @@ class Lua(Scored):
     )
     timeout: float = timeout_setting(10)
     memory: int = memory_setting(64)
+    test: Path | None = settings.path(None, "Another script, for the best program's test fitness.")
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
         if importlib.util.find_spec("lupa") is None:
@@ -35,4 +36,5 @@ class Lua(Scored):
         job = LuaJob(self.script.absolute(), self.instructions, self.memory)
         # Lua's own count of its memory is exact, so it should always be the first to object.
         megabytes = 2 * self.memory + HEADROOM_MEGABYTES
-        return self.guarded(job, self.timeout, megabytes, ("instructions", *KINDS))
+        test = job._replace(script=self.test.absolute()) if self.test else None
+        return self.guarded(job, self.timeout, megabytes, ("instructions", *KINDS), test)

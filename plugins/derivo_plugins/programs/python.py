@@ -6,32 +6,35 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from derivo_plugins.programs.functions import Named, described
-from derivo_plugins.programs.jobs import ProgramFailure, Score, ScriptError
+from derivo_plugins.programs.jobs import LOADING_SEED, ProgramFailure, Score, ScriptError
 
-
-def make_portable(function: object) -> None:
-    """Have its code pickled if no other process could import its module, as with a test's."""
-    module = sys.modules.get(getattr(function, "__module__", ""))
-    if module and module.__name__ != "__main__":
-        top = module.__name__.partition(".")[0]
-        if not any(finder.find_spec(top, None) for finder in sys.meta_path):
-            import cloudpickle
-
-            cloudpickle.register_pickle_by_value(module)
+if TYPE_CHECKING:
+    from derivo.modules import Shipment
 
 
 class PythonJob(NamedTuple):
     """An exception is the program's fault if it came through text given to `exec` or `eval`."""
 
-    function: Callable[..., Any] | Named
+    function: Callable[..., Any] | Named | None = None
+    shipment: "Shipment | None" = None
+    """The function instead, or the state of its module, from a process that has it."""
+
+    def _load(self) -> Callable[..., Any]:
+        function = self.function or self.shipment.open()  # type: ignore[union-attr]
+        function = function.load() if isinstance(function, Named) else function
+        if self.shipment:
+            self.shipment.restore()
+        return function
 
     def start(self, scratch: Path) -> Score:
-        function = self.function.load() if isinstance(self.function, Named) else self.function
+        with _seeded_loading():
+            function = self._load()
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random")  # NumPy would only at its first use
         executed: dict[int, CodeType] = {}
@@ -41,13 +44,13 @@ class PythonJob(NamedTuple):
             if event == "exec":
                 executed[id(arguments[0])] = arguments[0]
 
-        def score(phenotype: str, seed: int) -> Any:
+        def score(phenotype: str, seed: int, **told: Any) -> Any:
             executed.clear()
             random.seed(seed)
             if numpy_random := sys.modules.get("numpy.random"):
                 numpy_random.seed(seed)
             try:
-                result = function(phenotype)
+                result = function(phenotype, **told)
             except MemoryError:
                 return ProgramFailure("memory", "MemoryError")
             except BaseException as error:
@@ -55,11 +58,31 @@ class PythonJob(NamedTuple):
                     return ProgramFailure("crash", f"{type(error).__name__}: {error}"[:500])
                 raise ScriptError(f"The fitness function raised {described(error)}.") from None
             if not numpy_random and "numpy.random" in sys.modules:
-                return score(phenotype, seed)  # imported during the call, so not seeded for it
+                return score(
+                    phenotype, seed, **told
+                )  # imported during the call, so not seeded for it
             return result
 
         sys.addaudithook(audit)
         return score
+
+
+@contextmanager
+def _seeded_loading() -> Iterator[None]:
+    """A script that draws its data as it loads gets the same in every process."""
+    awaits_numpy = True
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        nonlocal awaits_numpy
+        if awaits_numpy and event == "import" and arguments[0].partition(".")[0] == "numpy":
+            awaits_numpy = False
+            importlib.import_module("numpy.random").seed(LOADING_SEED)
+
+    random.seed(LOADING_SEED)
+    if "numpy" not in sys.modules:  # importing it for every script would double the start-up
+        sys.addaudithook(audit)
+    yield
+    awaits_numpy = False
 
 
 def _is_programs_fault(error: BaseException, executed: list[CodeType]) -> bool:

@@ -25,7 +25,7 @@ for name in ("assert error ipairs next pairs print select tonumber tostring type
   shared[name], globals[name] = globals[name], nil
 end
 
-local unloadable, exhausted
+local unloadable, exhausted, generation, cases
 
 function globals.load(text, _, _, environment)
   if environment == nil or rawequal(environment, globals) then environment = shared end
@@ -73,7 +73,7 @@ local function call(phenotype, seed, hook, events, count)
     restore_globals()
     return thread, ...
   end
-  return finish(resume(thread, phenotype))
+  return finish(resume(thread, phenotype, generation, cases))
 end
 
 -- Whether evolved code is on the stack of a failed thread, and whether tail calls may hide it.
@@ -148,6 +148,7 @@ local function judge(phenotype, seed, thread, ok, result, ...)
   return "broken", tostring(result)
 end
 
-return function(phenotype, seed)
+return function(phenotype, seed, ...)
+  generation, cases = ...
   return judge(phenotype, seed, call(phenotype, seed, exhaust, "", instructions))
 end, nil

@@ -1,19 +1,25 @@
 """The settings that problems scored by a user's code share, and the objective that they make."""
 
+import itertools
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from derivo import Objective, Phenotypes, SettingError, settings
+from derivo.data import Request
 from derivo.native import Floats
 from derivo.protocols import Evaluate
 from derivo_plugins.programs.failures import FailureCounts
-from derivo_plugins.programs.jobs import Job, ProgramFailure, Shape
+from derivo_plugins.programs.jobs import Job, ProgramFailure, Shape, Work
+
+if TYPE_CHECKING:
+    from derivo_plugins.programs.guard import Guard
 
 MAX_OBJECTIVES = 1000
 MAX_CASES = 1_000_000
@@ -70,6 +76,12 @@ def _directions(value: Any) -> bool | tuple[bool, ...]:
     raise ValueError("true or false, or a list with one of them for each objective.")
 
 
+def _outputs(value: Any) -> bool | int:
+    if not isinstance(value, int) or not 0 <= value <= MAX_CASES:
+        raise ValueError(f"true for one on each case, or a number up to {MAX_CASES:,}.")
+    return value
+
+
 @attrs.frozen(kw_only=True)
 class Scored:
     """What the numbers that a user's code gives for a phenotype mean."""
@@ -88,6 +100,22 @@ class Scored:
         "The errors on single cases that follow the objectives. Given alone, they are summed.",
         high=MAX_CASES,
     )
+    outputs: bool | int = settings.field(
+        False,
+        "What the program gave, after the errors: true for one on each case, or how many.",
+        _outputs,
+        same_fitness=True,
+    )
+    descriptors: int = settings.integer(
+        0,
+        "The numbers that describe its behaviour, for map-elites. They come last.",
+        high=MAX_OBJECTIVES,
+        same_fitness=True,
+    )
+    changes: bool = settings.flag(False, "The score depends on the generation, which is told.")
+    samples: bool = settings.flag(
+        False, "It is told which cases are wanted, and scores only those.", same_fitness=True
+    )
     deterministic: bool = settings.flag(
         False, "A phenotype always scores alike, so may be cached.", same_fitness=True
     )
@@ -103,6 +131,9 @@ class Scored:
                 f"maximise lists {len(self.directions)} direction(s), "
                 f"but objectives is {self.objectives or 1}."
             )
+        if not self.cases and (self.samples or self.outputs is True):
+            key = "samples" if self.samples else "outputs"
+            raise SettingError(f"{key} = true needs cases, the number of fitness cases.", key=key)
 
     @property
     def directions(self) -> tuple[bool, ...]:
@@ -112,46 +143,92 @@ class Scored:
 
     @property
     def shape(self) -> Shape:
-        return Shape(len(self.directions), self.cases, summable=len(self.directions) == 1)
+        return self.shape_for(Request())
+
+    def shape_for(self, request: Request) -> Shape:
+        cases = self.cases if request.cases is None else len(request.cases)
+        outputs, count = cases if self.outputs is True else self.outputs, len(self.directions)
+        return Shape(count, cases, count == 1, outputs, self.descriptors)
+
+    def told(self, request: Request) -> dict[str, Any]:
+        """What the user's code is given besides the phenotype."""
+        told: dict[str, Any] = {"generation": request.generation} if self.changes else {}
+        if self.samples:
+            wanted = range(self.cases) if request.cases is None else request.cases.tolist()
+            told["cases"] = tuple(wanted)
+        return told
+
+    def seeds(self, seed: int) -> Iterator[int]:
+        """One for each phenotype. What is cached must not depend on a place in the batch."""
+        return (0 if self.deterministic else each % 2**31 for each in itertools.count(seed))
+
+    @property
+    def testing(self) -> "Scored":
+        """A test is told nothing, and gives the objectives alone."""
+        return Scored(maximise=self.directions)
 
     def objective(self, evaluate: Evaluate, **options: Any) -> Objective:
-        """`evaluate` gives whole rows, with the errors on the cases."""
-        count = len(self.directions)
+        """`evaluate` gives whole rows."""
 
-        def without_cases(phenotypes: Phenotypes, seed: int) -> Floats:
-            return np.asarray(evaluate(phenotypes, seed))[:, :count]
+        def by_name(phenotypes: Phenotypes, seed: int) -> dict[str, Floats]:
+            parts = self.shape_for(phenotypes.request).parts
+            cuts = list(itertools.accumulate(parts.values()))[:-1]
+            return dict(
+                zip(parts, np.hsplit(np.asarray(evaluate(phenotypes, seed)), cuts), strict=True)
+            )
 
+        parts, directions = self.shape.parts, self.directions
+        columns: dict[str, int | None] = {n: parts[n] for n in parts.keys() - {"fitness", "errors"}}
         return Objective(
-            without_cases if self.cases else evaluate,
-            evaluate_cases=evaluate if self.cases else None,
+            by_name if len(parts) > 1 else evaluate,
+            evaluate_cases=by_name if self.cases else None,
             cases=self.cases,
-            maximise=self.directions if count > 1 else self.directions[0],
+            columns=columns | ({"outputs": None} if self.outputs is True else {}),
+            samples=self.samples,
+            changes=self.changes,
+            maximise=directions if len(directions) > 1 else directions[0],
             deterministic=self.deterministic,
             **options,
         )
 
     def guarded(
-        self, job: Job, timeout: float, megabytes: int, kinds: Sequence[str] = KINDS
+        self,
+        job: Job,
+        timeout: float,
+        megabytes: int,
+        kinds: Sequence[str] = KINDS,
+        test: Job | None = None,
     ) -> Objective:
         """Runs the job under limits, on as many programs at once as the run has threads."""
         from derivo_plugins.programs.guard import Guard  # an unguarded run starts without it
 
-        guard, tally = (
-            Guard(job, self.shape, timeout, megabytes),
-            FailureCounts(kinds, self.patience),
-        )
-        worst = [math.nan] * (len(self.directions) + self.cases)
+        jobs = [job] if test is None else [job, test]
+        return self.under(*(Guard(each, timeout, megabytes) for each in jobs), kinds=kinds)
 
-        def evaluate(phenotypes: Phenotypes, seed: int) -> Floats:
-            texts = list(phenotypes)
-            # What is cached must not depend on a place in the batch.
-            seeds = (0 if self.deterministic else seed + i for i in range(len(texts)))
-            outcomes = guard.score([(text, next(seeds) % 2**31) for text in texts])
-            tally.count(texts, outcomes)
-            return np.array(
-                [worst if isinstance(each, ProgramFailure) else each for each in outcomes]
-            )
+    def under(
+        self, guard: "Guard", tester: "Guard | None" = None, *, kinds: Sequence[str] = KINDS
+    ) -> Objective:
+        tally = FailureCounts(kinds, self.patience)
+
+        def close() -> None:
+            for each in filter(None, (guard, tester)):
+                each.close()
 
         return self.objective(
-            evaluate, threaded=True, state=tally, details=tally.details, close=guard.close
+            partial(self._evaluate, guard, tally),
+            test=tester and partial(self.testing._evaluate, tester, FailureCounts(kinds, 0)),
+            threaded=True,
+            state=tally,
+            details=tally.details,
+            close=close,
         )
+
+    def _evaluate(
+        self, guard: "Guard", tally: FailureCounts, phenotypes: Phenotypes, seed: int
+    ) -> Floats:
+        texts, shape = list(phenotypes), self.shape_for(phenotypes.request)
+        tasks = list(zip(texts, self.seeds(seed), strict=False))
+        outcomes = guard.score(Work(tasks, shape, self.told(phenotypes.request)))
+        tally.count(texts, outcomes)
+        worst = [math.nan] * shape.width
+        return np.array([worst if isinstance(each, ProgramFailure) else each for each in outcomes])

@@ -18,21 +18,22 @@ from typing import NoReturn
 
 import psutil
 
-from derivo_plugins.programs import processes
+from derivo_plugins.programs import openmp, processes
 from derivo_plugins.programs.jobs import (
+    DISMISSAL,
     MEGABYTE,
+    Job,
     Orders,
     ProgramFailure,
     Score,
     ScriptError,
+    Work,
     ending,
 )
 from derivo_plugins.programs.worker import Duty, Outcome, Worker, as_script_error, read_log
 
 TICK_SECONDS = 0.02
 SCAN_SHARE = 0.1  # of the time, at most, goes to adding up the descendants' memory
-
-Task = tuple[str, int]
 
 
 class Supervisor:
@@ -41,32 +42,32 @@ class Supervisor:
         self._spared = processes.descendants()  # helpers that the job started as it loaded
         allowed = psutil.Process().memory_info().rss + orders.megabytes * MEGABYTE
         too_big = ProgramFailure("memory", f"used more than {orders.megabytes:,} MB")
-        self._duty = Duty(score, orders.shape, log, allowed, too_big)
+        self._duty = Duty(score, log, allowed, too_big)
         self._next_scan = 0.0
         self._worker: Worker | None = None
 
-    def score(self, tasks: list[Task]) -> list[Outcome]:
+    def score(self, work: Work) -> list[Outcome]:
         """An outcome for each task, or for those up to the first `ScriptError`."""
         outcomes: list[Outcome] = []
-        while len(outcomes) < len(tasks):
-            outcomes += self._attempt(tasks[len(outcomes) :])
+        while len(outcomes) < len(work.tasks):
+            outcomes += self._attempt(work._replace(tasks=work.tasks[len(outcomes) :]))
             if outcomes and isinstance(outcomes[-1], ScriptError):
                 break
         return outcomes
 
-    def _attempt(self, tasks: list[Task]) -> list[Outcome]:
+    def _attempt(self, work: Work) -> list[Outcome]:
         """As far as one worker gets."""
         worker = self._worker = self._worker or Worker(self._duty, self._run)
         os.ftruncate(self._duty.log, 0)
         os.lseek(self._duty.log, 0, os.SEEK_SET)  # the worker shares this position
         with suppress(ConnectionError):  # watching finds that it has died
-            worker.line.send(tasks)
+            worker.line.send(work)
         failure, logged = self._watch(worker)
         if failure is not None:
             self.dismiss()
         outcomes, spent = read_log(os.pread(self._duty.log, logged, 0))
         worker.scored += len(outcomes)
-        if failure is None or spent or len(outcomes) == len(tasks):
+        if failure is None or spent or len(outcomes) == len(work.tasks):
             return outcomes
         if failure.kind != "timeout" and worker.scored:
             return outcomes  # what earlier programs left may be the cause: try it in a new worker
@@ -114,13 +115,14 @@ class Supervisor:
             self._worker = None
 
 
-def _serve(run: Connection, scratch: Path) -> None:
+def _serve(run: Connection, scratch: Path, job: Job | None) -> None:
     orders: Orders = run.recv()
     try:
-        score = pickle.loads(orders.job).start(scratch)
+        score = (job or pickle.loads(orders.job)).start(scratch)
     except (Exception, SystemExit) as error:
         run.send(as_script_error(error))
         return
+    openmp.prepare_to_fork()
     run.send(None)
     with tempfile.TemporaryFile() as log:
         supervisor = Supervisor(run, orders, score, log.fileno())
@@ -128,7 +130,7 @@ def _serve(run: Connection, scratch: Path) -> None:
             while True:
                 run.send(supervisor.score(run.recv()))
         finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            signal.signal(DISMISSAL, signal.SIG_IGN)
             supervisor.dismiss()
 
 
@@ -137,21 +139,23 @@ class _Dismissed(BaseException):
 
 
 def _leave(*_: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(DISMISSAL, signal.SIG_IGN)
     raise _Dismissed
 
 
-def main(descriptor: int) -> NoReturn:
+def main(descriptor: int, job: Job | None = None) -> NoReturn:
+    """Without a job, it takes the one in its orders."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
     os.set_inheritable(descriptor, False)
     processes.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are routine here
     with suppress(_Dismissed, EOFError, ConnectionError), Connection(descriptor) as run:
-        signal.signal(signal.SIGTERM, _leave)
+        signal.signal(DISMISSAL, _leave)
         with tempfile.TemporaryDirectory(prefix="derivo-", ignore_cleanup_errors=True) as scratch:
             try:
-                _serve(run, Path(scratch))
+                _serve(run, Path(scratch), job)
             finally:
-                signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                signal.signal(DISMISSAL, signal.SIG_IGN)
                 if processes.has_children():
                     processes.end_descendants(set())
     os._exit(0)

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple
 
 from derivo_plugins.programs import processes
-from derivo_plugins.programs.jobs import ProgramFailure, Score, ScriptError, Shape
+from derivo_plugins.programs.jobs import DISMISSAL, ProgramFailure, Score, ScriptError, Work
 
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -21,7 +21,6 @@ Outcome = list[float] | ProgramFailure | ScriptError
 
 class Duty(NamedTuple):
     score: Score
-    shape: Shape
     log: int
     """A file to which each outcome is appended. It outlives the worker, and wakes nobody."""
     allowed_bytes: int
@@ -51,13 +50,15 @@ class Worker:
 
 def _work(duty: Duty, line: Connection) -> None:
     os.setpgid(0, 0)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number in (signal.SIGTERM, DISMISSAL):
+        signal.signal(number, signal.SIG_DFL)
     processes.adopt_orphans()
     processes.die_with_parent()
     worker, used = os.getpid(), False
     while True:
-        for phenotype, seed in line.recv():
-            outcome = _outcome(duty, phenotype, seed)
+        work: Work = line.recv()
+        for phenotype, seed in work.tasks:
+            outcome = _outcome(duty, work, phenotype, seed)
             if os.getpid() != worker:  # a fork of the program's must not answer too
                 return
             if _peak_bytes() > duty.allowed_bytes:  # it may have come and gone between two looks
@@ -74,10 +75,10 @@ def _work(duty: Duty, line: Connection) -> None:
         line.send_bytes(b"")
 
 
-def _outcome(duty: Duty, phenotype: str, seed: int) -> Outcome:
+def _outcome(duty: Duty, work: Work, phenotype: str, seed: int) -> Outcome:
     try:
-        result = duty.score(phenotype, seed)
-        return result if isinstance(result, ProgramFailure) else duty.shape.row(result)
+        result = duty.score(phenotype, seed, **work.told)
+        return result if isinstance(result, ProgramFailure) else work.shape.row(result)
     except BaseException as error:
         return as_script_error(error)
 
