@@ -224,3 +224,16 @@ def test_a_setting_that_had_no_value_may_not_gain_one(tmp_path, kind):
     Experiment.of(kind(distance), **TINY).run(tmp_path)
     with pytest.raises(DataError, match="wanted was None, and is now 9"):
         Experiment.of(kind(distance, wanted=9), **TINY).run(tmp_path, resume=True)
+
+
+def test_an_edited_operator_is_refused(project):
+    def run(step):
+        source = f"class Turn:\n  def apply(self, g, context, rng): return g if {step} else g"
+        project({"turning.py": source})
+        turn = importlib.reload(importlib.import_module("turning")).Turn()
+        Experiment.of(len, operators=[turn], **TINY).run("out", resume=True)
+
+    run(1)
+    run(1)
+    with pytest.raises(DataError, match=r"Turn\.apply has been edited"):
+        run(22)

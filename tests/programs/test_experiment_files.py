@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from derivo import Experiment
+
 SCRIPTS = {
     "function": (
         "tenths.py",
@@ -46,3 +48,14 @@ def test_scripts_are_found_beside_the_file_and_reading_results_runs_none(cli, na
     Path("ran").unlink()
     assert cli("report", "out").exit_code == 0
     assert not Path("ran").exists()
+
+
+def test_the_runs_of_an_experiment_share_a_guard_but_not_its_workers():
+    Path("counting.py").write_text(
+        "import itertools\nprint(file=open('loads', 'a'))\ncalls = itertools.count()\n"
+        "def f(text): return next(calls)"
+    )
+    problem = {"name": "function", "function": "counting:f", "timeout": 60, "deterministic": True}
+    experiment = Experiment.of(problem, grammar="<s> ::= a", generations=1, runs=3, threads=1)
+    assert [each.fitness for each in experiment.run(jobs=1).outcomes] == [0, 0, 0]
+    assert Path("loads").read_text() == "\n"

@@ -136,3 +136,11 @@ def test_without_lupa_the_cure_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "lupa", None)
     with pytest.raises(SettingError, match=r"derivo\[lua\]"):
         scored(lua(), "")
+
+
+def test_a_program_cannot_spoil_global_data_for_the_next():
+    Path("data.lua").write_text(
+        "cases = {{5}}\nfunction fitness(text) load(text)() return #cases + cases[1][1] end"
+    )
+    texts = "cases[1][1] = 0", "", "table.insert(cases, 1, {9})", ""
+    assert scored({"name": "lua", "script": "data.lua"}, *texts)[0] == [1, 6, 11, 6]

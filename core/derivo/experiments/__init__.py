@@ -18,6 +18,7 @@ from derivo.experiments.executor import (
     Workers,
     WorkerState,
 )
+from derivo.experiments.keeping import kept
 from derivo.experiments.manifest import file_digest, relocated
 from derivo.experiments.outcomes import Outcome, RunFailure, strict_json
 from derivo.experiments.paths import files_of, moved
@@ -42,6 +43,7 @@ __all__ = [
     "file_digest",
     "files_of",
     "is_plain",
+    "kept",
     "load_results",
     "moved",
     "relocated",

@@ -14,6 +14,7 @@ from derivo.engine.setup import Setup
 from derivo.errors import DerivoError, SettingError
 from derivo.experiments.arrival import Arrival
 from derivo.experiments.checkpoints import Checkpoint
+from derivo.experiments.keeping import Keep
 from derivo.experiments.known_programs import Known
 from derivo.experiments.paths import files_of
 
@@ -40,6 +41,7 @@ class WorkerState:
     arrival: "Arrival | None" = None
     """None in the process that made the setups."""
     _held: dict[tuple[str, int, int], Run] = attrs.field(factory=dict, init=False)
+    _keep: Keep = attrs.field(factory=Keep, init=False)
 
     def run(self, setup: str, number: int, checkpoint: Checkpoint | None = None) -> Run:
         """A run at its start or at a checkpoint. The one that is held is spared the restoring."""
@@ -47,10 +49,11 @@ class WorkerState:
         if live := self._held.pop((setup, number, generations), None):
             return live
         self._release()
-        if self.arrival:
-            self.arrival.admit(setup, self.setups[setup], self.seed)
         content = checkpoint.content if checkpoint else None
-        return Run(self.setups[setup], self.seed, number, checkpoint=content or None)
+        with self._keep.offered():
+            if self.arrival:
+                self.arrival.admit(setup, self.setups[setup], self.seed)
+            return Run(self.setups[setup], self.seed, number, checkpoint=content or None)
 
     def hold(self, setup: str, run: Run) -> None:
         """Keep a run, in case the next task is its too."""
@@ -62,6 +65,7 @@ class WorkerState:
 
     def close(self) -> None:
         self._release()
+        self._keep.close()
         if self.arrival:
             self.arrival.close()
 

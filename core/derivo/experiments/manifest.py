@@ -1,10 +1,12 @@
 """experiment.json: what was run, on which data and with which versions."""
 
 import hashlib
+import inspect
 import os
 import platform
+import sys
 from collections.abc import Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,13 @@ from derivo.experiments.building import Arm
 from derivo.experiments.description import describe, digest
 from derivo.experiments.diagnostics import placed
 from derivo.experiments.folder import FORMAT
-from derivo.experiments.paths import COMPONENT_KINDS, components_in, files_of, settings_of
+from derivo.experiments.paths import (
+    COMPONENT_KINDS,
+    components_in,
+    files_of,
+    is_component,
+    settings_of,
+)
 from derivo.registry.overrides import leaves
 
 
@@ -73,15 +81,45 @@ def grammar_files(setups: Iterable[Setup]) -> dict[str, str]:
     return {_grammar_file(text): text for text in texts}
 
 
-def for_folder(manifest: Mapping[str, Any], path: Path) -> dict[str, Any]:
+def for_folder(
+    manifest: Mapping[str, Any], setups: Mapping[str, Setup], path: Path
+) -> dict[str, Any]:
     """The manifest with what only a lasting record needs."""
     files = dict.fromkeys(file for setup in manifest["setups"] for file in setup["files"])
     return {
         **manifest,
         "environments": [_environment()],
+        "setups": [{**e, "sources": _sources(setups[e["name"]])} for e in manifest["setups"]],
         "folder": str(path.absolute()),
         "sha256": {file: file_digest(Path(file)) for file in files},
     }
+
+
+def _sources(value: Any) -> dict[str, str]:
+    """A hash of each function or method in the user's own components, on which no score depends.
+
+    An installed package's are known by its version, and the problem by its scores.
+    """
+    found: dict[str, str] = {}
+    own = [value] if inspect.isfunction(value) else vars(type(value)).values()
+    for function in filter(inspect.isfunction, own):
+        if source := _own_source(function):
+            found[function.__qualname__] = digest(source.encode())
+    if is_component(value):
+        value = [part for key, part in settings_of(value).items() if key != "problem"]
+    parts = list(value.values()) if isinstance(value, Mapping) else value
+    for part in parts if isinstance(parts, list | tuple) else ():
+        found |= _sources(part)
+    return found
+
+
+def _own_source(function: Any) -> str:
+    package, file = str(function.__module__).partition(".")[0], function.__code__.co_filename
+    is_installed = package in ("derivo", "derivo_plugins") or package in sys.stdlib_module_names
+    if not (is_installed or "-packages" in file or file.startswith("<attrs")):
+        with suppress(OSError):  # it was typed at a prompt
+            return inspect.getsource(function)
+    return ""
 
 
 def file_digest(path: Path) -> str:

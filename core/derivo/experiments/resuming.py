@@ -78,6 +78,9 @@ def _setup_changes(
             yield f"{'.'.join(key[:-1])} has changed"
         elif key[-1] not in _WITHOUT_EFFECT and after != _moved(before, moves):
             yield f"{'.'.join(key)} was {before!r}, and is now {after!r}"
+    for name, sha256 in was.get("sources", {}).items():
+        if now["sources"].get(name, sha256) != sha256:
+            yield f"{name} has been edited"
 
 
 def _differences(

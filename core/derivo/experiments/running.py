@@ -99,7 +99,7 @@ def _opened(
     if out is None:
         yield record, Store(history)
         return
-    record = manifest.for_folder(record, out)
+    record = manifest.for_folder(record, experiment.setups, out)
     if old is None:
         folder.require_vacant(out)  # before the lock leaves a file among someone else's
     with folder.locked(out):

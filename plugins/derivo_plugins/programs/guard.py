@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 import threading
 from collections import deque
 from contextlib import closing, nullcontext, suppress
@@ -25,6 +26,17 @@ class Guard:
             raise SettingError("Limits on evolved programs need Linux, macOS or WSL.")
         self._orders = Orders(pickle.dumps(job), timeout, megabytes)
         self._idle: deque[Link] = deque()
+        self._is_kept = False
+
+    def shared(self) -> "Guard":
+        """In an experiment, the guard of an earlier run, whose processes have loaded the job."""
+        if "derivo.experiments" not in sys.modules:  # a single run is spared that import
+            return self
+        from derivo.experiments import kept
+
+        guard = kept(self._orders, self)
+        self._is_kept = guard is self
+        return guard or self
 
     def score(self, work: Work) -> list[list[float] | ProgramFailure]:
         try:
@@ -43,6 +55,15 @@ class Guard:
 
     def _review(self, link: Link, work: Work, outcomes: list[Any]) -> None:
         """For a guard that doubts its processes."""
+
+    def end_run(self) -> None:
+        """The next run's programs get fresh workers."""
+        if not self._is_kept:
+            self.close()
+        for _ in range(len(self._idle)):
+            with suppress(SettingError):
+                (link := self._idle.popleft()).ask(None)
+                self._idle.append(link)
 
     def close(self) -> None:
         while self._idle:
@@ -122,6 +143,10 @@ class CheckedGuard(Guard):
             self._idle.append(witness)
         elif witness:
             witness.close()
+
+    def end_run(self) -> None:
+        self._release()
+        super().end_run()
 
     def close(self) -> None:
         self._release()

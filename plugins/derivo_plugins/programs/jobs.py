@@ -3,6 +3,7 @@
 import math
 import reprlib
 import signal
+import sys
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Complex, Real
@@ -62,8 +63,8 @@ class Shape(NamedTuple):
     def row(self, result: Any) -> list[float]:
         """One number that is not finite stands for them all."""
         width = self.width
-        if type(result) is float and width == 1:
-            return [result]
+        if width == 1 and type(result) in (float, int) and abs(result) < sys.float_info.max:
+            return [float(result)]
         numbers = self._by_name(result) if isinstance(result, Mapping) else _numbers(result)
         if len(numbers) == width:
             return numbers

@@ -47,14 +47,26 @@ if not loaded then return nil, tostring(returned) end
 local fitness = shared.fitness or returned
 if type(fitness) ~= "function" then return nil, "it must define function fitness(phenotype)." end
 
-local original = {}
-for name, value in next, shared do original[name] = value end
+-- The globals, and every table that evolved code can reach from them, as the script left them.
+local originals, unvisited = {}, { shared }
+while #unvisited > 0 do
+  local held = table.remove(unvisited)
+  if not originals[held] then
+    originals[held] = {}
+    for key, value in next, held do
+      originals[held][key] = value
+      if type(value) == "table" then unvisited[#unvisited + 1] = value end
+    end
+  end
+end
 
 local function restore_globals()
-  for name in next, shared do
-    if original[name] == nil then shared[name] = nil end
+  for held, original in next, originals do
+    for key in next, held do
+      if original[key] == nil then held[key] = nil end
+    end
+    for key, value in next, original do rawset(held, key, value) end
   end
-  for name, value in next, original do rawset(shared, name, value) end
 end
 
 -- From now on every instruction fails, so a pcall in the script cannot keep the program going.
@@ -65,15 +77,12 @@ local function exhaust()
 end
 
 local function call(phenotype, seed, hook, events, count)
+  restore_globals()
   local thread = create(fitness)
   unloadable, exhausted = nil, false
   randomseed(seed)
   sethook(thread, hook, events, count)
-  local function finish(...)
-    restore_globals()
-    return thread, ...
-  end
-  return finish(resume(thread, phenotype, generation, cases))
+  return thread, resume(thread, phenotype, generation, cases)
 end
 
 -- Whether evolved code is on the stack of a failed thread, and whether tail calls may hide it.

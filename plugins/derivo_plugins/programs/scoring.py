@@ -209,10 +209,11 @@ class Scored:
         self, guard: "Guard", tester: "Guard | None" = None, *, kinds: Sequence[str] = KINDS
     ) -> Objective:
         tally = FailureCounts(kinds, self.patience)
+        guard, tester = guard.shared(), tester and tester.shared()
 
         def close() -> None:
             for each in filter(None, (guard, tester)):
-                each.close()
+                each.end_run()
 
         return self.objective(
             partial(self._evaluate, guard, tally),

@@ -128,7 +128,11 @@ def _serve(run: Connection, scratch: Path, job: Job | None) -> None:
         supervisor = Supervisor(run, orders, score, log.fileno())
         try:
             while True:
-                run.send(supervisor.score(run.recv()))
+                if work := run.recv():
+                    run.send(supervisor.score(work))
+                else:  # the run has ended, and another may follow
+                    supervisor.dismiss()
+                    run.send(None)
         finally:
             signal.signal(DISMISSAL, signal.SIG_IGN)
             supervisor.dismiss()
