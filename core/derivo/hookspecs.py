@@ -56,6 +56,11 @@ def derivo_problems() -> Offers:
 
 
 @hookspec
+def derivo_notations() -> Offers:
+    """Ways to write a grammar, which `dialect` or a file's extension chooses."""
+
+
+@hookspec
 def derivo_transforms() -> Offers:
     """Rewritings of the grammar before a run."""
 

@@ -1,10 +1,11 @@
-"""Random near-BNF for the readers. For a long run: python tests/grammar/fuzzing.py TEXTS [SEED]"""
+"""Random texts for the readers. For a long run: python tests/grammar/fuzzing.py TEXTS [SEED]"""
 
 import random
 import sys
 
 from derivo import DerivoError, Grammar
-from derivo.grammar.dialects import DIALECTS
+
+DIALECTS = ["ponyge2", "grape", "sge", "libge"]
 
 COMMON = ["<a>", "<b>", " | ", "|", "x", " ", "é", '"q r"', "'|'", "\n<b> ::= y", "\n  | z"]
 RARE = [
@@ -15,15 +16,42 @@ RARE = [
     *("<weight=2>", "<weight=.5>", "<weight=0>", "<weight=nan>", "<weight=1e999>", "<weight="),
     *("<1..3>", "<-1.5..2>", "<3..1>", "<0..99999999999>", "<GECodonValue>", "<GECodonValue-2+2>"),
     *("<GECodonValue(0,1.5]>", "<GECodonValue{a, ,'}>", "<GECodonValue[", "# derivo BNF\n"),
+    *("//", "/*", "*/", "(*", "*)", " ;", "...", "ε", "“", "”", r"\beta", "<1 .. 2>", "\n<b> := "),
+    *"()[]{}*+?\x01\x02\x03\x06",
 ]
+PARSED = {
+    "ebnf": (
+        'a = "x" {} ;\nb ::= "v" | "w"',
+        [" b", ' "q"', " | b", ", b", " [b]", " {b}", " b*", " b?", " [a-c]", " (a | b)+"],
+        [
+            *"()[]{}*+?-,;.\"'\\\n\0ε=",
+            "..",
+            " - ",
+            "3 *",
+            "{2,3}",
+            "#x41",
+            "#x0",
+            "[^a]",
+            "(*",
+            "*)",
+        ],
+    ),
+    "nltk": (
+        "a -> 'x' {}\nb -> 'v' | ",
+        [" b", " 'q'", ' "r s"', " | b", " a", "\nb -> 'y'"],
+        [*"[]|\"'\\\n\0#%", "->", " [0.5]", " [0]", " ''", "\n%start b\n", "\\\n"],
+    ),
+}
 
 
-def survives(rng):
+def survives(rng, notation=None):
     """Read one random text. It is refused cleanly, or it samples and reads back the same."""
-    parts = [rng.choice(RARE if rng.random() < 0.2 else COMMON) for _ in range(rng.randrange(14))]
-    text = rng.choice(["<a> ::= ", "<a>::=x|", ""]) + "".join(parts) + "\n<b> ::= v | w"
+    bnf = rng.choice(["<a> ::= ", "<a>::=x|", ""]) + "{}\n<b> ::= v | w"
+    frame, common, rare = PARSED.get(notation, (bnf, COMMON, RARE))
+    parts = [rng.choice(rare if rng.random() < 0.2 else common) for _ in range(rng.randrange(14))]
+    text = frame.format("".join(parts))
     options = {
-        "dialect": rng.choice([None, *DIALECTS]),
+        "dialect": notation or rng.choice([None, *DIALECTS]),
         "separator": rng.choice([None, None, "", " "]),
         "indented": rng.random() < 0.2,
     }
@@ -49,5 +77,5 @@ def survives(rng):
 
 if __name__ == "__main__":
     count, generator = int(sys.argv[1]), random.Random(int(sys.argv[2]) if sys.argv[2:] else 0)
-    read = sum(survives(generator) for _ in range(count))
+    read = sum(survives(generator, generator.choice([None, *PARSED])) for _ in range(count))
     print(f"{read:,} of {count:,} texts were read, and the rest refused cleanly.")

@@ -1,11 +1,14 @@
 """Context-free grammars: their rules, their BNF, and the tables that the kernels read."""
 
 from derivo.grammar import analysis
-from derivo.grammar.dialects import DIALECTS
+from derivo.grammar.bnf import Bnf
+from derivo.grammar.dialects import PYTHON_ESCAPES, SPACED_NAME, Dialect, Escapes
+from derivo.grammar.foreign import foreign_notation
 from derivo.grammar.grammar import Grammar
-from derivo.grammar.loading import read_grammar
+from derivo.grammar.loading import is_text, read_grammar, warn_of_unreachable
+from derivo.grammar.notation import Notation, Source
 from derivo.grammar.parameters import MAX_PRODUCTIONS, filled
-from derivo.grammar.reader import MAX_CHARACTERS, Reading, read_file, text_of
+from derivo.grammar.reader import MAX_CHARACTERS, Reading, as_saved, read_file, text_of
 from derivo.grammar.rules import (
     MAX_WEIGHT,
     Nonterminal,
@@ -19,23 +22,33 @@ from derivo.grammar.rules import (
 from derivo.grammar.tables import Tables
 
 __all__ = [
-    "DIALECTS",
     "MAX_CHARACTERS",
     "MAX_PRODUCTIONS",
     "MAX_WEIGHT",
+    "PYTHON_ESCAPES",
+    "SPACED_NAME",
+    "Bnf",
+    "Dialect",
+    "Escapes",
     "Grammar",
     "Nonterminal",
+    "Notation",
     "Production",
     "Range",
     "Reading",
     "Rule",
+    "Source",
     "Symbol",
     "Tables",
     "analysis",
+    "as_saved",
     "filled",
+    "foreign_notation",
+    "is_text",
     "joined",
     "place",
     "read_file",
     "read_grammar",
     "text_of",
+    "warn_of_unreachable",
 ]

@@ -8,7 +8,9 @@ from derivo.grammar.dialects import SPACED_NAME
 from derivo.grammar.scanner import Alternative, Definition, Token
 
 _BACKSLASH = re.compile(r"\\(?:(eb|[lg]e?(?![^\W\d]))|[|<>])")
+_LIBGE_ESCAPE = re.compile(r"(?:[^\\]|\\[^|<>])*+(\\[|<>])")
 _NAMES = re.compile(f"<({SPACED_NAME})>")
+_ANY_SIGN = re.compile(r"""[#"'\\]|None|<GE""")
 _LETTER = re.compile(r"\w")
 
 _DOUBTS = {
@@ -21,6 +23,7 @@ _DOUBTS = {
     "libge escape": "{} is an escape in libge, but not in ponyge2, grape and sge. Put the text "
     "that you mean in quotes",
     "codon value": "only libge reads {}. Write a range such as <1..10>",
+    "marker": "only libge reads {}. Remove it",
     "hash": "this # starts a comment in ponyge2, but is text in grape, sge and libge. Put it in "
     "quotes or between blanks",
     "after comment": "a production goes on after this comment, where ponyge2 starts another and "
@@ -37,12 +40,18 @@ def refuse_ambiguities(text: str, definitions: list[Definition], source: str) ->
     alternatives = [each for definition in definitions for each in definition.alternatives]
     used = {t.text[1:-1] for _, tokens in alternatives for t in tokens if t.kind == "name"}
     unused = {definition.name for definition in definitions[1:] if definition.name not in used}
+    if not _ANY_SIGN.search(text):  # as in most large grammars, which programs write
+        alternatives = [each for each in alternatives if _may_be_blank(each.tokens)]
     for alternative in alternatives:
         for line, kind, written in _doubts(text, alternative, unused):
             raise GrammarError(
                 f"{source}, line {line}: {_DOUBTS[kind].format(written[:60])}, "
                 "or name the dialect with dialect= or --dialect."
             )
+
+
+def _may_be_blank(tokens: list[Token]) -> bool:
+    return not any(token.text.strip() for token in tokens)
 
 
 def _doubts(text: str, alternative: Alternative, unused: set[str]) -> Iterator[Doubt]:
@@ -56,12 +65,16 @@ def _doubts(text: str, alternative: Alternative, unused: set[str]) -> Iterator[D
         elif token.kind == "quoted":
             if token.text[0] == '"' and token.text.replace("\\\\", "").endswith('\\"'):
                 yield token.line, "libge escape", '\\"'
+            elif "\\" in token.text and (match := _LIBGE_ESCAPE.match(token.text)):
+                yield token.line, "libge escape", match[1]
             if _hides_structure(text, token, unused):
                 yield token.line, "quotes", token.text
         elif token.text == "\\" and (match := _BACKSLASH.match(text, token.start)):
             yield token.line, "sge escape" if match[1] else "libge escape", match[0]
         elif token.text.startswith("<GECodonValue"):
             yield token.line, "codon value", token.text
+        elif token.text == "<GEXOMarker>":
+            yield token.line, "marker", token.text
     if not content:
         yield alternative.line, "blank", ""
     elif len(content) == 1 and content[0].text.strip() == "None":

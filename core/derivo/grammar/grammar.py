@@ -16,7 +16,7 @@ from derivo.data.rows import Rows, RowsJoiner
 from derivo.errors import GrammarError, LimitError, SettingError, suggest
 from derivo.grammar import analysis
 from derivo.grammar.parameters import NO_PARAMETERS, Parameters, filled
-from derivo.grammar.reader import read_file, read_text
+from derivo.grammar.reader import is_doubted, read_dictionary, read_file, read_text
 from derivo.grammar.rules import Rule, place
 from derivo.grammar.tables import Tables
 from derivo.grammar.writer import write_rules
@@ -71,14 +71,15 @@ class Grammar:
         separator: str | None = None,
         parameters: Parameters = NO_PARAMETERS,
         indented: bool = False,
+        start: str | None = None,
         source: str = "grammar",
     ) -> "Grammar":
-        """Read BNF, as the tool that `dialect` names does: ponyge2, grape, sge or libge.
+        """Read BNF, or the notation that `dialect` names, such as ebnf, nltk or ponyge2.
 
         With a `separator`, unquoted blanks only divide tokens, and it joins them. `parameters`
         fills `GE_RANGE:name` and `<each=name>`; a problem may give those that are left out.
         """
-        return cls(*read_text(text, dialect, separator, parameters, indented, source))
+        return cls(*read_text(text, dialect, separator, parameters, indented, start, source))
 
     @classmethod
     def from_file(
@@ -89,16 +90,39 @@ class Grammar:
         separator: str | None = None,
         parameters: Parameters = NO_PARAMETERS,
         indented: bool | None = None,
+        start: str | None = None,
     ) -> "Grammar":
-        """As `from_text`, for a UTF-8 file. One that ends in `.pybnf` is indented by default."""
-        return cls(*read_file(path, dialect, separator, parameters, indented))
+        """As `from_text`, for a UTF-8 file. Its extension may name the notation, as `.ebnf` does.
+
+        One that ends in `.pybnf` is indented by default.
+        """
+        return cls(*read_file(path, dialect, separator, parameters, indented, start))
+
+    @classmethod
+    def from_dict(
+        cls,
+        rules: Mapping[str, Iterable[Any]],
+        *,
+        parameters: Parameters = NO_PARAMETERS,
+        indented: bool = False,
+        start: str | None = None,
+    ) -> "Grammar":
+        """From productions by nonterminal, such as `{"<s>": ["a<s>", "b"]}`.
+
+        A production is a text, or a list of symbols in which only the keys are nonterminals.
+        """
+        return cls(*read_dictionary(rules, parameters, indented, start))
 
     def to_text(self, *, header: bool = False) -> str:
         """BNF that reads back as the same grammar.
 
         Where it matters, or if asked, a header tells the reader to ignore dialect and separator.
         """
-        return write_rules(self.rules, self.indented, self.eager, header)
+        return write_rules(self.rules, self.indented, self.eager, header or self._reads_otherwise)
+
+    @cached_property
+    def _reads_otherwise(self) -> bool:
+        return is_doubted(write_rules(self.rules, self.indented, self.eager, header=False))
 
     @cached_property
     def unbound(self) -> Mapping[str, Rule]:

@@ -8,6 +8,7 @@ import attrs
 
 from derivo.errors import GrammarError
 from derivo.grammar.dialects import Dialect
+from derivo.grammar.foreign import foreign_notation
 
 
 @attrs.define(eq=False)
@@ -28,6 +29,7 @@ class Definition(NamedTuple):
     name: str
     line: int
     alternatives: list[Alternative]
+    bracketed: bool
 
 
 @cache
@@ -58,10 +60,13 @@ def definitions(text: str, dialect: Dialect, source: str) -> list[Definition]:
         kind, written = match.lastgroup or "", match[0]
         if kind == "head":
             name, tokens = written.removesuffix("::=").strip().strip("<>"), []
-            found.append(Definition(name, line, [Alternative(line, tokens)]))
+            found.append(Definition(name, line, [Alternative(line, tokens)], written[0] == "<"))
         elif not found:
             if kind != "comment" and written.strip():
-                raise GrammarError(f"{source}, line {line}: {_no_rule(text)}")
+                cure = foreign_notation(text) or "Start any other line with #."
+                raise GrammarError(
+                    f"{source}, line {line}: expected a rule, such as <name> ::= a | b. {cure}"
+                )
         elif kind == "bar":
             tokens = []
             found[-1].alternatives.append(Alternative(line, tokens))
@@ -72,12 +77,6 @@ def definitions(text: str, dialect: Dialect, source: str) -> list[Definition]:
         if "\n" in written:
             line += written.count("\n")
     return found
-
-
-def _no_rule(text: str) -> str:
-    logic = "->" in text and "::=" not in text
-    cure = "A logic grammar needs the method logenpro." if logic else "Start any other line with #."
-    return f"expected a rule, such as <name> ::= a | b. {cure}"
 
 
 def _open_quote(quote: str) -> str:

@@ -1,1 +1,15 @@
-"""The notations of grammars."""
+"""Notations for grammars: EBNF, NLTK's, and the BNF of four tools for grammatical evolution."""
+
+from derivo import Offers, hookimpl
+
+
+@hookimpl
+def derivo_notations() -> Offers:
+    return {
+        "ebnf": f"{__name__}.standards:Ebnf",
+        "nltk": f"{__name__}.standards:Nltk",
+        "grape": f"{__name__}.tools:Grape",
+        "libge": f"{__name__}.tools:LibGe",
+        "ponyge2": f"{__name__}.tools:PonyGe2",
+        "sge": f"{__name__}.tools:Sge",
+    }

@@ -25,7 +25,7 @@ __getattr__ = lazy_names(__name__, _HOMES)
 def derivo_commands() -> Offers:
     from derivo.cli import Deferred
 
-    summary = "Check, sample, reduce, map or parse with a BNF grammar."
+    summary = "Check, sample, reduce, map or parse with a grammar."
     return {"grammar": Deferred(f"{__name__}.command:grammar_command", summary)}
 
 

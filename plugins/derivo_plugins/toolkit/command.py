@@ -14,7 +14,7 @@ from derivo import DataError, Derivations, Grammar, GrammarError, SettingError
 from derivo.cli import assigned, json_option
 from derivo.data import MAX_HEIGHT
 from derivo.errors import suggest
-from derivo.grammar import DIALECTS, Reading, filled, read_file
+from derivo.grammar import Reading, filled, read_file, warn_of_unreachable
 from derivo.registry import resolve
 
 if TYPE_CHECKING:
@@ -34,7 +34,10 @@ def _reads_grammar(command: Command) -> Command:
 
     @_options(
         click.argument("file"),
-        click.option("--dialect", help=f"The tool that it was written for: {', '.join(DIALECTS)}."),
+        click.option(
+            "--dialect", help="Its notation, from `derivo list notations`: ebnf, ponyge2..."
+        ),
+        click.option("--start", metavar="NAME", help="The rule to start from. Default: the first."),
         click.option("--separator", help="Blanks only divide tokens, and this text joins them."),
         click.option(
             "--indented/--not-indented",
@@ -52,7 +55,7 @@ def _reads_grammar(command: Command) -> Command:
     )
     @functools.wraps(command)
     def read(file: str, assignments: tuple[str, ...], **options: Any) -> None:
-        how = {key: options.pop(key) for key in ("dialect", "separator", "indented")}
+        how = {key: options.pop(key) for key in ("dialect", "separator", "indented", "start")}
         reading, values = read_file(file, **how), assigned({}, assignments)
         known = {p.parameter for rule in reading.rules for p in rule.productions if p.parameter}
         for name in values:
@@ -115,7 +118,7 @@ def _input_phenotypes(grammar: Grammar) -> Iterator[str]:
 
 @click.group("grammar")
 def grammar_command() -> None:
-    """Check, sample, reduce, map or parse with a BNF grammar."""
+    """Check, sample, reduce, map or parse with a grammar."""
 
 
 @grammar_command.command()
@@ -155,7 +158,8 @@ def sample(reading: Reading, as_json: bool, draw: bool, **settings: Any) -> None
             )
             yield _entry(record, line, Tree(trees, index), as_json, draw)
 
-    sampled = Grammar(*reading).sample_derivations(**settings)
+    warn_of_unreachable(grammar := Grammar(*reading))
+    sampled = grammar.sample_derivations(**settings)
     for start in range(0, len(sampled), BATCH):
         _show(entries(sampled.part(start, min(start + BATCH, len(sampled)))))
 
