@@ -20,7 +20,7 @@ MAX_WORDS = 8  # in a name with blanks
 
 _WORD = r"[^\W\d]\w*+(?:-\w++)*+"
 _BRACKETED = r"<[^<>|\n]{1,200}>"
-_SIGNS = r"[\s(){}\[|,?*+]*+"
+_SIGNS = r"(?:\}-|[\s(){}\[|,?*+])*+"
 # Square brackets hold an option if what is in them reads as EBNF, and otherwise a class.
 _OPTION = (
     rf"""\s*+(?:"\]"|'\]')|[^\]\n"']{{0,500}}+(?:"[^"\n\]]*"|'[^'\n\]]*')"""
