@@ -35,6 +35,8 @@ from derivo.native import Rng
 from derivo.protocols import Objective
 
 MAX_THREADS = 1024
+OVERTIME_SECONDS = 5.0
+"""For a worker to give up by itself, name a program that hangs, and be free for the next run."""
 
 
 def require_spreadable(setup: Setup) -> None:
@@ -82,7 +84,8 @@ class _Elsewhere:
         for attempt in range(ATTEMPTS):
             future = self.workers.submit(Suspect(task) if attempt else task)
             while not wait([future], SLICE_SECONDS).done:
-                check_cancelled()
+                if not -OVERTIME_SECONDS < seconds_left() <= 0:
+                    check_cancelled()
             try:
                 reply = future.result()
                 break
