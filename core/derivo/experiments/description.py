@@ -20,6 +20,7 @@ import numpy as np
 from derivo.entries import registry
 from derivo.errors import SettingError
 from derivo.experiments.paths import COMPONENT_KINDS, settings_of
+from derivo.grammar import as_saved
 from derivo.registry.components import name_of
 
 
@@ -93,7 +94,7 @@ def revive(described: Any) -> Any:
     if "$number" in described:
         return float(described["$number"])
     if "$grammar" in described:
-        return described["$grammar"]
+        return as_saved(described["$grammar"])
     settings = {key: revive(part) for key, part in described.items() if not key.startswith("$")}
     if "$import" not in described:
         return settings

@@ -15,6 +15,7 @@ _SETTINGS = {field.alias for field in attrs.fields(Setup)}
 _EXPERIMENT_KEYS = ("grid", "runs", "seed", "setups", "title")
 _ELSEWHERE = {
     "dialect": 'belongs to the grammar: grammar = {file = "mine.bnf", dialect = "ponyge2"}.',
+    "start": 'belongs to the grammar: grammar = {file = "mine.bnf", start = "program"}.',
     **{
         key: f"is not a setting. Give it as --{key.replace('_', '-')}, or to run() in Python."
         for key in ("checkpoint_seconds", "executor", "jobs", "out", "spread")

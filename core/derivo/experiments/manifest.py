@@ -27,6 +27,7 @@ from derivo.experiments.paths import (
     is_component,
     settings_of,
 )
+from derivo.grammar.writer import HEADER
 from derivo.registry.overrides import leaves
 
 
@@ -73,7 +74,9 @@ def _comparable_by(entry: Mapping[str, Any], problem: Any) -> str:
 
 
 def _grammar_file(text: str) -> str:
-    return f"grammars/{digest(text.encode())[:16]}.bnf"
+    """The name depends on the rules alone: format 1 counts the header only beside quotes."""
+    named = text if '"' in text or "'" in text else text.removeprefix(f"{HEADER}\n")
+    return f"grammars/{digest(named.encode())[:16]}.bnf"
 
 
 def grammar_files(setups: Iterable[Setup]) -> dict[str, str]:

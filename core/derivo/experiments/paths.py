@@ -11,6 +11,7 @@ import attrs
 
 from derivo.entries import KINDS, registry
 from derivo.errors import PluginError, within
+from derivo.grammar import is_text
 from derivo.protocols import Problem, declared
 from derivo.registry.components import resolve
 from derivo.registry.defaults import DEFAULTS, FUNCTION
@@ -120,7 +121,7 @@ def _grammar(value: Any, move: Move) -> Any:
 def _paths(value: Any, move: Move) -> Any:
     if isinstance(value, list | tuple):
         return _each(value, lambda part: _paths(part, move))
-    if not isinstance(value, str | os.PathLike) or "\n" in str(value) or "::=" in str(value):
+    if not isinstance(value, str | os.PathLike) or (isinstance(value, str) and is_text(value)):
         return value
     path = move(Path(value))
     return value if path == Path(value) else str(path)
