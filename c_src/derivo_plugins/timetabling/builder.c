@@ -38,7 +38,7 @@ static DV_INLINE bool is_true(builder *builder, const step *condition) {
 static DV_INLINE int32_t walk(builder *builder, uint32_t at) {
     for (int32_t length = 0;;) {
         const step *step = &builder->heuristic.steps[at];
-        if (step->primitive > DV_ROUGHLY) {
+        if (is_condition(step)) {
             at = is_true(builder, step) ? step->next : step->otherwise;
         } else if (step->primitive < DV_ALL_EXAMS) {
             builder->path[length++] = at;
@@ -120,7 +120,7 @@ static DV_INLINE bool list_exams(builder *builder, const step *filter) {
 }
 
 static DV_INLINE int32_t choose_exam(builder *builder) {
-    int32_t position = walk(builder, builder->heuristic.choose_exam) - 1;
+    int32_t position = walk(builder, builder->heuristic.head) - 1;
     builder->tied = 0;
     if (list_exams(builder, on_path(builder, position)))
         builder->tied = 1u << on_path(builder, position--)->primitive;
@@ -239,7 +239,7 @@ static DV_INLINE int32_t deal_with(builder *builder, int32_t exam, bool pinned) 
     withdraw(draft, exam);
     if (!list_slots(builder, exam))
         return 0;
-    int32_t position = pinned ? 0 : walk(builder, builder->heuristic.choose_slot) - 1;
+    int32_t position = pinned ? 0 : walk(builder, builder->heuristic.body) - 1;
     for (; position && builder->count > 1; position--)
         filter_slots(builder, on_path(builder, position), exam);
     int32_t slot = pinned ? builder->list[0] : pick(builder);

@@ -2,10 +2,11 @@
 #include "derivo_plugins/expressions/program.h"
 
 /* `test and x` has the type of x, or is false. */
-enum { WRONG, NUMBER, TRUTH, EXAMS, SLOTS, EXAM, SLOT, MORE_EXAMS, LOOP, OR_FALSE = 16 };
+enum { WRONG, NUMBER, TRUTH, MORE_EXAMS, LOOP, OR_FALSE = 16 };
+enum { EXAMS = LOOP + 1, SLOTS, EXAM, SLOT, PAIR, MOVE, HEAT, ACCEPTANCE };
 
 static bool is_choosable(uint32_t type) {
-    return EXAMS <= type && type <= SLOT;
+    return EXAMS <= type && type <= ACCEPTANCE;
 }
 
 static uint32_t type_of_primitive(step *self, const dv_node *node, const step *first) {
@@ -26,8 +27,35 @@ static uint32_t type_of_primitive(step *self, const dv_node *node, const step *f
     case DV_BEFORE:
     case DV_TIGHT:
     case DV_QUARTER:
+    case DV_STALLED:
+    case DV_ROOMED:
         self->number = node->arity ? last->number : (node->index >> DV_PRIMITIVE_BITS) / 100.0;
         return !node->arity || last->type == NUMBER ? TRUTH : WRONG;
+    case DV_ANY_SITTING:
+    case DV_ANY_EXAM:
+    case DV_COSTLY_EXAM:
+    case DV_LARGE_EXAM: return EXAM;
+    case DV_ANYWHERE:
+    case DV_NEARBY:
+    case DV_VACANT: return last->type == EXAM ? PAIR : WRONG;
+    case DV_SINGLES:
+    case DV_CHAINS:
+    case DV_SWAPS:
+    case DV_SITTINGS: return last->type == PAIR ? MOVE : WRONG;
+    case DV_ROOMS:
+    case DV_REPACK:
+    case DV_EJECT:
+    case DV_REBUILD: return last->type == EXAM ? MOVE : WRONG;
+    case DV_METROPOLIS:
+    case DV_THRESHOLD: return last->type == HEAT ? ACCEPTANCE : WRONG;
+    case DV_COOLING:
+    case DV_STEADY:
+        self->number = last->number;
+        return first->type == NUMBER && last->type == NUMBER ? HEAT : WRONG;
+    case DV_REHEAT:
+    case DV_CYCLES:
+        self->number = last->number;
+        return first->type == HEAT && last->type == NUMBER ? HEAT : WRONG;
     default:
         return last->type == (self->primitive < DV_LEAST_COST ? EXAMS : SLOTS) ? last->type : WRONG;
     }
@@ -48,7 +76,10 @@ static uint32_t type_of_operator(const dv_node *node, const step *first, const s
         return tests ? TRUTH : WRONG;
     case DV_UNEQUAL:
         return first->type == EXAM && last->type == NUMBER && !last->number ? MORE_EXAMS : WRONG;
-    case DV_WHILE: return first->type == MORE_EXAMS && last->type == SLOT ? LOOP : WRONG;
+    case DV_WHILE:
+        if (first->type == ACCEPTANCE && last->type == MOVE)
+            return LOOP;
+        return first->type == MORE_EXAMS && last->type == SLOT ? LOOP : WRONG;
     default: return WRONG;
     }
 }
@@ -96,8 +127,8 @@ static void connect(step *steps, const dv_node *nodes, uint32_t at) {
     case DV_PRIMITIVE:
         if (self->primitive == DV_ROUGHLY)
             first->number = last->number;
-        else if (self->primitive < DV_ALL_EXAMS)
-            self->next = last->entry;
+        else if (nodes[at].arity && !is_condition(self))
+            self->next = first->entry;
     }
 }
 
@@ -110,9 +141,17 @@ bool link_heuristic(heuristic *heuristic, const dv_rows *programs, int64_t index
     heuristic->uses = 0;
     for (uint32_t at = root; at; at--) {
         connect(steps, nodes, at);
-        heuristic->uses |= 1u << steps[at].primitive;
+        heuristic->uses |= (uint64_t)1 << steps[at].primitive;
     }
-    heuristic->choose_exam = steps[root].entry;
-    heuristic->choose_slot = steps[root - 1].entry;
+    heuristic->head = steps[root].entry;
+    heuristic->body = steps[root - 1].entry;
     return true;
+}
+
+bool dv_is_heuristic(const dv_rows *programs, int64_t program) {
+    heuristic heuristic = {.steps =
+                               calloc((size_t)dv_row_at(programs, program).length, sizeof(step))};
+    bool linked = heuristic.steps && link_heuristic(&heuristic, programs, program);
+    free(heuristic.steps);
+    return linked;
 }

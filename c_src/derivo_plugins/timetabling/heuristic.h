@@ -11,10 +11,15 @@ typedef struct {
 } step;
 
 typedef struct {
-    step *steps; /* one for each node of the program */
-    uint32_t choose_exam, choose_slot;
-    uint32_t uses; /* a bit for each primitive */
+    step *steps;         /* one for each node of the program */
+    uint32_t head, body; /* where the walks through the two parts of its loop begin */
+    uint64_t uses;       /* a bit for each primitive */
 } heuristic;
 
-/* False unless the program is `while EXAM ~= 0 do SLOT end`, with operands of the right types. */
+/* False unless the program is `while EXAM ~= 0 do SLOT end` or `while ACCEPTANCE do MOVE end`, with
+ * operands of the right types. The vocabulary that compiled it decides which. */
 bool link_heuristic(heuristic *heuristic, const dv_rows *programs, int64_t index);
+
+static inline bool is_condition(const step *step) {
+    return DV_CHANCE <= step->primitive && step->primitive <= DV_ROOMED;
+}

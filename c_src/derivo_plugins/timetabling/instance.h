@@ -50,7 +50,7 @@ static inline bool is_allowed(const dv_instance *instance, int32_t exam, int32_t
 
 /* A kernel's working arrays: zeroed, and freed together. */
 typedef struct {
-    void *blocks[24];
+    void *blocks[40];
     int count;
     bool failed;
 } arena;

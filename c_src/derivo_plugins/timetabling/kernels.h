@@ -56,7 +56,37 @@ typedef enum {
     DV_CHANCE,
     DV_BEFORE,
     DV_TIGHT,
-    DV_QUARTER
+    DV_QUARTER,
+    /* The rest are for improvement heuristics. Conditions: */
+    DV_STALLED,
+    DV_ROOMED,
+    /* Exams to start from */
+    DV_ANY_SITTING,
+    DV_ANY_EXAM,
+    DV_COSTLY_EXAM,
+    DV_LARGE_EXAM,
+    /* The second slot */
+    DV_ANYWHERE,
+    DV_NEARBY,
+    DV_VACANT,
+    /* Moves between two slots */
+    DV_SINGLES,
+    DV_CHAINS,
+    DV_SWAPS,
+    DV_SITTINGS,
+    /* Moves around an exam */
+    DV_ROOMS,
+    DV_REPACK,
+    DV_REBUILD,
+    DV_EJECT,
+    /* What to accept */
+    DV_METROPOLIS,
+    DV_THRESHOLD,
+    /* Temperatures */
+    DV_COOLING,
+    DV_STEADY,
+    DV_REHEAT,
+    DV_CYCLES
 } dv_timetabling_primitive;
 
 /* A name such as pr20 carries its number, in hundredths, above this many bits of its index. */
@@ -75,16 +105,71 @@ dv_status dv_build_timetables(const dv_instance *instance, const dv_rows *progra
 
 /* ---- Improvement ---- */
 
+enum { DV_NO_ROOM = -1, DV_MAX_ROOMS = 1000 };
+
 typedef struct {
-    int64_t penalty, best_penalty; /* at the end, and the lowest on the way */
-} dv_annealed;
+    int32_t group, size, duration, alone; /* durations are numbered from 0 */
+} dv_exam;
 
-/* Goes on from a complete timetable that breaks no rule, and never breaks one. A step looks at
- * every Kempe chain of two slots. `best` gets the timetable with the lowest penalty. */
-dv_status dv_anneal(const dv_instance *instance, int32_t *timetable, double temperature,
-                    int64_t steps, uint64_t seed, int32_t *best, dv_annealed *outcome);
+typedef struct {
+    int32_t room, seats;
+} dv_share;
 
-/* Unplaces the exams that break a rule, then takes up to so many steps to place them all. Weights
- * start at 1 and carry over between calls. `best` gets the timetable with the fewest unplaced. */
-dv_status dv_repair(const dv_instance *instance, int32_t *timetable, int64_t *weights,
-                    int64_t steps, uint64_t seed, int32_t *best);
+typedef struct {
+    int32_t other, side; /* 1 if the other group must come later, -1 if earlier */
+} dv_order;
+
+/* Exams that must coincide form a group, and it is groups that take slots. Exams take rooms: each
+ * has `most_rooms` shares, the unused ones last with DV_NO_ROOM. */
+typedef struct {
+    dv_instance groups;
+    const bool *kept_apart; /* the group has a conflict without a student */
+    const int64_t *order_starts;
+    const dv_order *orders;
+    /* For each slot, a student's penalty for an exam in each of `width` slots, from `reach` before
+     * it. The width is a multiple of eight. */
+    int32_t reach, width;
+    const int32_t *proximity;
+    const int64_t *slot_costs; /* for each group and slot, or NULL */
+
+    int32_t exam_count, rooms, most_rooms, durations;
+    const int32_t *first_exams; /* of each group, and their end. The largest comes first. */
+    const dv_exam *exams;
+    const int32_t *room_seats, *room_penalties;
+    const bool *exclusive; /* the room holds one exam at a time */
+    int32_t mixed_durations, split;
+
+    int32_t three_in_a_day, students, days;
+    const int32_t *day_of;         /* each slot */
+    const int64_t *student_starts; /* for each group */
+    const int32_t *sitters;
+
+    /* NULL, or each exam's place in a published timetable, and the cost of other rooms there. */
+    const int32_t *home_slots;
+    const dv_share *home_shares;
+    int64_t rehousing;
+
+    double hot, cold; /* the units of a heuristic's first and last temperatures */
+} dv_model;
+
+typedef struct {
+    int32_t *slots; /* of each group */
+    dv_share *shares;
+    int64_t penalty;    /* given back */
+    double temperature; /* given back */
+} dv_timetable;
+
+/* Whether a program has the form and the types of a heuristic. */
+bool dv_is_heuristic(const dv_rows *programs, int64_t program);
+
+/* Runs an improvement heuristic from one share of its schedule to another. A unit of work takes
+ * about a nanosecond. The timetable must be complete and break no rule, and never will.
+ * DV_REFUSED: the program is no such heuristic. DV_BAD_INDEX: the timetable is no solution. */
+dv_status dv_improve(const dv_model *model, dv_timetable *timetable, const dv_rows *programs,
+                     int64_t program, double from, double to, int64_t work, uint64_t seed);
+
+/* Unplaces the groups that break a rule, then tries to place them all. Weights start at 1 and carry
+ * over between calls. `best` gets the timetable with the fewest unplaced, and `work` what is left.
+ */
+dv_status dv_repair(const dv_model *model, dv_timetable *timetable, int64_t *weights, int64_t *work,
+                    uint64_t seed, dv_timetable *best);

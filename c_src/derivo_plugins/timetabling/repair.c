@@ -1,81 +1,118 @@
-/* Completes a timetable by eviction. An unplaced exam takes the slot in which the exams that must
- * leave weigh least. An exam gains weight each time it is placed anew, so the hard ones end up
+/* Completes a timetable by eviction. An unplaced group takes the slot in which the groups that must
+ * leave weigh least. A group gains weight each time it is placed anew, so the hard ones end up
  * staying put while the easy ones make room. */
-#include "derivo_plugins/timetabling/instance.h"
+#include "derivo_plugins/timetabling/rooms.h"
 
 typedef struct {
-    const dv_instance *instance;
-    int32_t *timetable;
+    state state;
     int64_t *weights;
     int32_t *unplaced, count;
-    int64_t *loads;
-    int64_t *prices, *freed; /* for each slot: the weight and the seats of the exam's rivals */
-    dv_random random;
+    int64_t *prices, *freed; /* for each slot: the weight and the seats of the group's rivals */
 } repairer;
 
-static void evict(repairer *repairer, int32_t exam) {
-    repairer->loads[repairer->timetable[exam]] -= repairer->instance->sizes[exam];
-    repairer->timetable[exam] = DV_UNPLACED;
-    repairer->unplaced[repairer->count++] = exam;
+static void evict(repairer *repairer, int32_t group) {
+    lift(&repairer->state, group);
+    repairer->unplaced[repairer->count++] = group;
 }
 
-static bool fits(const dv_instance *instance, int32_t exam, int32_t slot) {
-    return is_allowed(instance, exam, slot) && instance->sizes[exam] <= instance->seats[slot];
+/* Evicts the group that weighs least for the seats that it frees. */
+static void evict_for_seats(repairer *repairer, int32_t slot, int64_t lacking) {
+    state *state = &repairer->state;
+    int32_t lightest = 0;
+    double lowest = INFINITY;
+    for (int32_t at = 0; at < state->counts[slot]; at++) {
+        int32_t other = members_of(state, slot)[at];
+        int64_t size = state->model->groups.sizes[other];
+        double price = (double)repairer->weights[other] * (1 + dv_uniform(&state->random)) /
+                       (0.01 + (double)(size < lacking ? size : lacking));
+        if (price < lowest) {
+            lowest = price;
+            lightest = other;
+        }
+    }
+    state->work -= 8 * state->counts[slot];
+    evict(repairer, lightest);
 }
 
-/* Evicts whatever keeps the exam out of the slot: its rivals, then light exams for their seats. */
-static void force_into(repairer *repairer, int32_t exam, int32_t slot) {
-    const dv_instance *instance = repairer->instance;
-    int32_t *timetable = repairer->timetable;
-    FOR_CONFLICTS(other, instance, exam) {
-        if (timetable[other->exam] == slot)
+/* Shares out all the rooms of an open slot afresh, with the group among its members. */
+static bool squeeze_in(state *state, int32_t group, int32_t slot) {
+    const int32_t *members = members_of(state, slot);
+    int32_t count = state->counts[slot];
+    unseat_groups(state, members, count);
+    enter(state, group, slot);
+    if (seat_groups(state, members, count + 1, false))
+        return true;
+    leave(state, group);
+    seat_groups(state, members, count, true);
+    return false;
+}
+
+/* Evicts whatever keeps the group out: its rivals, then light groups for their seats. */
+static bool force_into(repairer *repairer, int32_t group, int32_t slot) {
+    state *state = &repairer->state;
+    const dv_instance *groups = &state->model->groups;
+    FOR_CONFLICTS(other, groups, group) {
+        if (state->slots[other->exam] == slot)
             evict(repairer, other->exam);
     }
-    while (repairer->loads[slot] + instance->sizes[exam] > instance->seats[slot]) {
-        int64_t lacking = repairer->loads[slot] + instance->sizes[exam] - instance->seats[slot];
-        int32_t lightest = 0;
-        double lowest = -1;
-        for (int32_t other = 0; other < instance->exams; other++) {
-            int64_t size = instance->sizes[other];
-            if (timetable[other] != slot || !size)
-                continue;
-            double price = (double)repairer->weights[other] * (1 + dv_uniform(&repairer->random)) /
-                           (double)(size < lacking ? size : lacking);
-            if (lowest < 0 || price < lowest) {
-                lowest = price;
-                lightest = other;
-            }
-        }
-        evict(repairer, lightest);
+    FOR_ORDERS(order, state->model, group) {
+        if (is_out_of_order(state, order, slot))
+            evict(repairer, order->other);
     }
-    timetable[exam] = slot;
-    repairer->loads[slot] += instance->sizes[exam];
+    while (!put(state, group, slot, false)) {
+        int64_t lacking = state->loads[slot] + groups->sizes[group] - groups->seats[slot];
+        if (lacking <= 0 && squeeze_in(state, group, slot))
+            break;
+        if (!state->counts[slot])
+            return false;
+        evict_for_seats(repairer, slot, lacking > 0 ? lacking : groups->sizes[group]);
+    }
+    return true;
 }
 
-/* DV_UNPLACED if no slot could ever take the exam. */
-static int32_t cheapest_slot(repairer *repairer, int32_t exam) {
-    const dv_instance *instance = repairer->instance;
-    memset(repairer->prices, 0, (size_t)instance->slots * sizeof(int64_t));
-    memset(repairer->freed, 0, (size_t)instance->slots * sizeof(int64_t));
-    FOR_CONFLICTS(other, instance, exam) {
-        int32_t slot = repairer->timetable[other->exam];
+static void price_rivals(repairer *repairer, int32_t group) {
+    state *state = &repairer->state;
+    const dv_instance *groups = &state->model->groups;
+    memset(repairer->prices, 0, (size_t)groups->slots * sizeof(int64_t));
+    memset(repairer->freed, 0, (size_t)groups->slots * sizeof(int64_t));
+    FOR_CONFLICTS(other, groups, group) {
+        int32_t slot = state->slots[other->exam];
         if (slot != DV_UNPLACED) {
             repairer->prices[slot] += repairer->weights[other->exam];
-            repairer->freed[slot] += instance->sizes[other->exam];
+            repairer->freed[slot] += groups->sizes[other->exam];
         }
     }
-    int32_t cheapest = DV_UNPLACED;
-    double lowest = 0;
-    for (int32_t slot = 0; slot < instance->slots; slot++) {
-        if (!fits(instance, exam, slot))
+    FOR_ORDERS(order, state->model, group) {
+        for (int32_t slot = 0; slot < groups->slots; slot++)
+            if (is_out_of_order(state, order, slot))
+                repairer->prices[slot] += repairer->weights[order->other];
+    }
+    state->work -= 3 * (groups->starts[group + 1] - groups->starts[group]);
+    state->work -= groups->slots * (15 + state->model->rooms / 2);
+}
+
+/* DV_UNPLACED if no slot could ever take the group. */
+static int32_t cheapest_slot(repairer *repairer, int32_t group) {
+    state *state = &repairer->state;
+    const dv_model *model = state->model;
+    int32_t cheapest = DV_UNPLACED, size = model->groups.sizes[group];
+    int32_t largest = model->first_exams[group];
+    double lowest = INFINITY, weight = (double)repairer->weights[group];
+    price_rivals(repairer, group);
+    for (int32_t slot = 0; slot < model->groups.slots; slot++) {
+        int64_t seats = model->groups.seats[slot];
+        if (!is_allowed(&model->groups, group, slot) || size > seats)
             continue;
-        int64_t lacking = repairer->loads[slot] - repairer->freed[slot] + instance->sizes[exam] -
-                          instance->seats[slot];
-        /* Seats are priced as if they were taken from an exam like this one. Noise breaks ties. */
-        double price = (double)repairer->prices[slot] + dv_uniform(&repairer->random);
+        int64_t lacking = state->loads[slot] - repairer->freed[slot] + size - seats;
+        /* Seats are priced as if they were taken from a group like this one. Noise breaks ties. */
+        double price = (double)repairer->prices[slot] + dv_uniform(&state->random);
         if (lacking > 0)
-            price += (double)(repairer->weights[exam] * lacking) / instance->sizes[exam];
-        if (cheapest == DV_UNPLACED || price < lowest) {
+            price += weight * (double)lacking / size;
+        else if (model->rooms > 1 && best_room(state, largest, slot) == DV_NO_ROOM)
+            price += weight * dv_uniform(&state->random);
+        if (model->home_slots && model->home_slots[largest] != slot)
+            price += 1;
+        if (price < lowest) {
             lowest = price;
             cheapest = slot;
         }
@@ -83,45 +120,64 @@ static int32_t cheapest_slot(repairer *repairer, int32_t exam) {
     return cheapest;
 }
 
-/* Places the exams one by one where they were, so that those which break a rule drop out. */
-static void admit(repairer *repairer, const int32_t *start) {
-    const dv_instance *instance = repairer->instance;
-    for (int32_t exam = 0; exam < instance->exams; exam++)
-        repairer->timetable[exam] = DV_UNPLACED;
-    for (int32_t exam = 0; exam < instance->exams; exam++) {
-        if (start[exam] != DV_UNPLACED && fits(instance, exam, start[exam]))
-            force_into(repairer, exam, start[exam]);
-        else
-            repairer->unplaced[repairer->count++] = exam;
+static void keep(const state *state, dv_timetable *best) {
+    const dv_model *model = state->model;
+    size_t shares = (size_t)model->exam_count * (size_t)model->most_rooms;
+    memcpy(best->slots, state->slots, (size_t)model->groups.exams * sizeof *best->slots);
+    memcpy(best->shares, state->shares, shares * sizeof *best->shares);
+    best->penalty = state->penalty;
+}
+
+/* Places the groups where they were, in any order, so that those which break a rule drop out.
+ * Only then may the ones that lacked rooms take others. */
+static void admit_all(repairer *repairer, const int32_t *start) {
+    state *state = &repairer->state;
+    int32_t *order = repairer->unplaced;
+    for (int32_t group = 0; group < state->model->groups.exams; group++) {
+        int32_t place = draw_below(state, ++repairer->count);
+        order[group] = order[place];
+        order[place] = group;
+    }
+    for (int pass = 0; pass < 2; pass++) {
+        int32_t count = repairer->count;
+        repairer->count = 0;
+        for (int32_t at = 0; at < count; at++) {
+            int32_t group = order[at], slot = start[group];
+            if (slot == DV_UNPLACED || !put(state, group, slot, !pass))
+                order[repairer->count++] = group;
+        }
     }
 }
 
-dv_status dv_repair(const dv_instance *instance, int32_t *timetable, int64_t *weights,
-                    int64_t steps, uint64_t seed, int32_t *best) {
+dv_status dv_repair(const dv_model *model, dv_timetable *timetable, int64_t *weights, int64_t *work,
+                    uint64_t seed, dv_timetable *best) {
     arena arena = {0};
-    repairer repairer = {instance, timetable, weights, .random = dv_seeded(seed)};
-    repairer.unplaced = arena_take(&arena, instance->exams, sizeof(int32_t));
-    repairer.loads = arena_take(&arena, instance->slots, sizeof(int64_t));
-    repairer.prices = arena_take(&arena, instance->slots, sizeof(int64_t));
-    repairer.freed = arena_take(&arena, instance->slots, sizeof(int64_t));
+    memcpy(best->slots, timetable->slots, (size_t)model->groups.exams * sizeof *best->slots);
+    repairer repairer = {.state = open_state(model, timetable, seed, &arena), .weights = weights};
+    state *state = &repairer.state;
+    repairer.unplaced = arena_take(&arena, model->groups.exams, sizeof(int32_t));
+    repairer.prices = arena_take(&arena, model->groups.slots, sizeof(int64_t));
+    repairer.freed = arena_take(&arena, model->groups.slots, sizeof(int64_t));
     if (arena.failed)
         return arena_close(&arena, DV_NO_MEMORY);
-    size_t bytes = (size_t)instance->exams * sizeof *best;
-    admit(&repairer, memcpy(best, timetable, bytes));
+    admit_all(&repairer, best->slots);
     int32_t fewest = repairer.count;
-    memcpy(best, timetable, bytes);
-    for (; steps > 0 && repairer.count; steps--) {
-        int32_t *entry = &repairer.unplaced[dv_below(&repairer.random, (uint64_t)repairer.count)];
-        int32_t exam = *entry, slot = cheapest_slot(&repairer, exam);
+    keep(state, best);
+    for (state->work = *work; state->work > 0 && repairer.count;) {
+        int32_t *entry = &repairer.unplaced[draw_below(state, repairer.count)];
+        int32_t group = *entry, slot = cheapest_slot(&repairer, group);
         if (slot == DV_UNPLACED)
             continue;
         *entry = repairer.unplaced[--repairer.count];
-        weights[exam]++;
-        force_into(&repairer, exam, slot);
+        weights[group]++;
+        if (!force_into(&repairer, group, slot))
+            repairer.unplaced[repairer.count++] = group;
         if (repairer.count < fewest) {
             fewest = repairer.count;
-            memcpy(best, timetable, bytes);
+            keep(state, best);
         }
     }
+    *work = state->work;
+    timetable->penalty = state->penalty;
     return arena_close(&arena, DV_OK);
 }

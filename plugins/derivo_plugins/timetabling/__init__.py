@@ -1,4 +1,4 @@
-"""Exam timetabling: evolved construction heuristics (Nohejl 2011, section 3.9), and annealing."""
+"""Exam timetabling: evolved heuristics that construct (Nohejl 2011, section 3.9) and improve."""
 
 from derivo import Offers, hookimpl
 from derivo.lazy import lazy_names
@@ -6,15 +6,25 @@ from derivo.lazy import lazy_names
 _HOMES = {
     "construction": ["construct"],
     "demo": ["generate_instance"],
+    "facilities": ["Calendar", "Room", "Sitting", "Weights"],
     "instance": ["Instance"],
+    "itc": ["write_itc"],
+    "mending": ["repair"],
     "problem": ["Timetabling"],
     "reading": ["read_instance"],
     "solver": ["Plan", "Solver", "Unsolved", "solve"],
+    "sources": ["Sources"],
     "timetable": ["Timetable"],
-    "timetable_files": ["read_timetable", "write_timetable"],
+    "timetable_files": ["read_published", "read_timetable", "write_timetable"],
+    "training": ["TimetableSearch"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 __getattr__ = lazy_names(__name__, _HOMES)
+
+
+@hookimpl
+def derivo_problems() -> Offers:
+    return {"timetable-search": f"{__name__}.training:TimetableSearch"}
 
 
 @hookimpl

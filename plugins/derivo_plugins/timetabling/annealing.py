@@ -1,69 +1,50 @@
 """Population annealing: copies of a timetable cool side by side, and better ones oust worse."""
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from derivo.native import Rng
-from derivo_plugins.timetabling.binding import Annealed, CompiledInstance
-from derivo_plugins.timetabling.instance import Instance, Ints
-from derivo_plugins.timetabling.timetable import PROXIMITY
+from derivo_plugins.expressions import Programs
+from derivo_plugins.timetabling.model import Layout, Model
 
-HOT = 2.0
-"""The first temperature, in penalties per exam of a random timetable."""
-COOLING = 200
-"""The factor by which the temperature falls before the quench."""
-QUENCH, FROZEN = 0.04, 0.1
-"""The last share of the budget, and its last temperature."""
-STEPS_PER_CELL = 600
-"""What a copy needs, for each exam and slot, before a further copy helps more than more steps."""
+STEPS_PER_SLOT, STEPS_PER_EXAM = 120, 30
+"""For each exam: what a copy needs before a further copy helps more than more steps."""
 MAX_COPIES = 128
 
 
-def copies_for(instance: Instance, steps: float) -> int:
-    affordable = steps / (STEPS_PER_CELL * instance.exams * instance.slots)
-    return int(min(max(affordable, 1), MAX_COPIES))
-
-
-def typical_step_seconds(instance: Instance) -> float:
-    """Only for planning: a factor of two either way does no harm."""
-    return 2e-7 + 5e-8 * instance.exams / instance.slots
-
-
-def steps_per_call(instance: Instance) -> tuple[float, float]:
-    """The fewest that outweigh setting the kernel up, and the most that Ctrl-C should wait for."""
-    shortest, step = 2e-4 + 1e-8 * instance.shared.nnz, typical_step_seconds(instance)
-    return shortest / step, max(shortest, 0.05) / step
+def copies_for(model: Model, steps: float) -> int:
+    needed = model.groups * (STEPS_PER_SLOT * model.instance.slots + STEPS_PER_EXAM * model.groups)
+    return int(min(max(steps / needed, 1), MAX_COPIES))
 
 
 class Annealing:
-    def __init__(self, kernels: CompiledInstance, start: Ints, copies: int, rng: Rng) -> None:
-        self._kernels, self._rng, self.copies = kernels, rng, [start] * copies
-        instance = kernels.instance
-        gaps = np.arange(len(PROXIMITY))
-        mean_proximity = 2 * PROXIMITY @ (instance.slots - gaps).clip(0) / instance.slots**2
-        hot = max(HOT * mean_proximity * instance.pairs[2].sum() / instance.exams, 1)
-        self._schedule = np.log([hot, max(hot / COOLING, FROZEN), FROZEN])
-        self._temperature = hot
+    def __init__(
+        self, model: Model, heuristic: Programs, start: Layout, copies: int, rng: Rng
+    ) -> None:
+        self._model, self._heuristic, self._rng = model, heuristic, rng
+        self.copies, self._temperature = [start] * copies, 0.0
 
-    def advance(self, progress: float, steps: int, each: Callable[..., Iterator[Any]]) -> Annealed:
+    def advance(
+        self, span: tuple[float, float], steps: int, each: Callable[..., Iterator[Any]]
+    ) -> Layout:
         """So many steps of every copy, spread by a `map` function. Returns the best outcome."""
-        temperature = math.exp(np.interp(progress, (0, 1 - QUENCH, 1), self._schedule))
 
-        def anneal(copy: Ints, seed: int) -> Annealed:
-            return self._kernels.anneal(copy, temperature, steps, seed)
+        def improve(copy: Layout, seed: int) -> Layout:
+            return self._model.improve(copy, self._heuristic, steps, seed, span)
 
         seeds = self._rng.integers(1 << 63, size=len(self.copies)).tolist()
-        outcomes: list[Annealed] = list(each(anneal, self.copies, seeds))
-        self._resample(outcomes, 1 / temperature - 1 / self._temperature)
+        outcomes: list[Layout] = list(each(improve, self.copies, seeds))
+        temperature = min(outcome.temperature for outcome in outcomes)
+        cooled = temperature < self._temperature
+        self._resample(outcomes, 1 / temperature - 1 / self._temperature if cooled else 0)
         self._temperature = temperature
-        return min(outcomes, key=lambda outcome: outcome.best_penalty)
+        return min(outcomes, key=lambda outcome: outcome.penalty)
 
-    def _resample(self, outcomes: list[Annealed], cooling: float) -> None:
+    def _resample(self, outcomes: list[Layout], cooling: float) -> None:
         """Systematically, by the change in each copy's Boltzmann weight."""
         penalties = np.array([outcome.penalty for outcome in outcomes])
         totals = np.cumsum(np.exp(-cooling * (penalties - penalties.min())))
         points = (np.arange(len(totals)) + self._rng.random()) / len(totals)
-        self.copies = [outcomes[at].slots for at in np.searchsorted(totals, points * totals[-1])]
+        self.copies = [outcomes[at] for at in np.searchsorted(totals, points * totals[-1])]

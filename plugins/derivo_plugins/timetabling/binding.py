@@ -1,4 +1,4 @@
-"""Checked calls to this plugin's kernels."""
+"""Checked calls to the kernel that builds timetables."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from derivo_plugins.timetabling._kernels import ffi, lib
 from derivo_plugins.timetabling.heuristics import VOCABULARY
 from derivo_plugins.timetabling.instance import Instance, Ints
 
-_int32s = native.pointer_to(np.int32, "int32_t")
+int32s = native.pointer_to(np.int32, "int32_t")
 _uint64s = native.pointer_to(np.uint64, "uint64_t")
 
 
@@ -27,11 +27,15 @@ class Builds(NamedTuple):
     """The winner's timetable."""
 
 
-class Annealed(NamedTuple):
-    slots: Ints
-    penalty: int
-    best: Ints
-    best_penalty: int
+class Conflicts(NamedTuple):
+    """Of exams, or of groups of them. The members are as in an `Instance`."""
+
+    shared: Any
+    sizes: Ints
+    allowed: NDArray[np.bool_]
+    seats: Indices
+    restricted: bool = False
+    """There are further rules."""
 
 
 @cache
@@ -50,28 +54,31 @@ def _sets(members: tuple[Any, ...], count: int, words: int) -> NDArray[np.uint64
 class CompiledInstance:
     """An instance as C reads it. Every method releases the GIL and may run on several threads."""
 
-    def __init__(self, instance: Instance) -> None:
-        self.instance, shared = instance, instance.shared
-        exams, slots, words = instance.exams, instance.slots, -(-instance.exams // 256) * 4
-        shapes = (shared.shape, instance.allowed.shape, instance.sizes.shape)
-        if shapes != ((exams, exams), (exams, slots), (exams,)):
+    def __init__(self, instance: Instance, conflicts: Conflicts | None = None) -> None:
+        """`conflicts` take the place of the instance's own."""
+        self.instance = instance
+        own = instance.shared, instance.sizes, instance.allowed, instance.seats
+        shared, sizes, allowed, seats, restricted = conflicts or Conflicts(*own)
+        exams, slots, words = len(sizes), len(seats), -(-len(sizes) // 256) * 4
+        if (shared.shape, allowed.shape) != ((exams, exams), (exams, slots)):
             raise ValueError("the instance's arrays disagree on the number of exams or slots")
+        restricted = restricted or not allowed.all() or bool((seats < sizes.sum()).any())
         degrees = np.diff(shared.indptr)
-        keys = -np.stack([degrees, instance.sizes, shared.sum(axis=1)]).astype(np.int32)
-        conflicts = np.column_stack([shared.indices, shared.data]).astype(np.int32)
+        keys = -np.stack([degrees, sizes, shared.sum(axis=1)]).astype(np.int32)
+        pairs = np.column_stack([shared.indices, shared.data]).astype(np.int32)
         owners = np.repeat(np.arange(exams, dtype=np.int32), degrees)
         self._arrays = {
             "starts": native.int64s(shared.indptr.astype(np.int64)),
-            "conflicts": ffi.from_buffer("dv_conflict[]", conflicts),
+            "conflicts": ffi.from_buffer("dv_conflict[]", pairs),
             "neighbours": _uint64s(_sets((owners, shared.indices), exams, words)),
-            "allowed": _uint64s(_sets(np.nonzero(instance.allowed.T), slots, words)),
-            "sizes": _int32s(instance.sizes),
-            "seats": native.int64s(instance.seats),
-            "keys": _int32s(keys),
-            "orders": _int32s(np.argsort(keys, kind="stable").astype(np.int32)),
+            "allowed": _uint64s(_sets(np.nonzero(allowed.T), slots, words)),
+            "sizes": int32s(sizes),
+            "seats": native.int64s(seats),
+            "keys": int32s(keys),
+            "orders": int32s(np.argsort(keys, kind="stable").astype(np.int32)),
         }
-        sizes = {"exams": exams, "slots": slots, "words": words, "restricted": instance.restricted}
-        self._pointer = ffi.new("dv_instance *", sizes | self._arrays)
+        counts = {"exams": exams, "slots": slots, "words": words, "restricted": restricted}
+        self.pointer = ffi.new("dv_instance *", counts | self._arrays)
 
     def build(self, heuristics: Phenotypes, which: ArrayLike, seeds: ArrayLike) -> Builds:
         """One build for each seed, by the heuristic that `which` names for it."""
@@ -80,9 +87,9 @@ class CompiledInstance:
         if not 0 <= builds[:, 0].min() <= builds[:, 0].max() < len(heuristics):
             raise IndexError("a build names no heuristic")
         programs, winner = language().compile(heuristics), ffi.new("int64_t *")
-        slots, jobs = np.empty(self.instance.exams, np.int32), ffi.from_buffer("dv_build[]", builds)
+        slots, jobs = np.empty(self.pointer.exams, np.int32), ffi.from_buffer("dv_build[]", builds)
         status = lib.dv_build_timetables(
-            self._pointer, programs.pointer, jobs, len(builds), _int32s(slots), winner
+            self.pointer, programs.pointer, jobs, len(builds), int32s(slots), winner
         )
         if status == native.REFUSED:
             raise FitnessError(
@@ -92,32 +99,3 @@ class CompiledInstance:
             )
         native.check(status)
         return Builds(builds[:, 2], builds[:, 3], builds[:, 4], winner[0], slots)
-
-    def anneal(self, start: Ints, temperature: float, steps: int, seed: int) -> Annealed:
-        """The start must be a solution."""
-        slots, best = self._copies(start, lowest=0)
-        outcome = ffi.new("dv_annealed *")
-        native.check(
-            lib.dv_anneal(
-                self._pointer, _int32s(slots), temperature, steps, seed, _int32s(best), outcome
-            )
-        )
-        return Annealed(slots, outcome.penalty, best, outcome.best_penalty)
-
-    def repair(self, start: Ints, weights: Indices, steps: int, seed: int) -> tuple[Ints, Ints]:
-        """The last timetable and the fullest. The exams' weights grow in place."""
-        slots, best = self._copies(start, lowest=lib.DV_UNPLACED)
-        if weights.shape != slots.shape:
-            raise ValueError("each exam needs a weight")
-        native.check(
-            lib.dv_repair(
-                self._pointer, _int32s(slots), native.int64s(weights), steps, seed, _int32s(best)
-            )
-        )
-        return slots, best
-
-    def _copies(self, slots: Ints, lowest: int) -> tuple[Ints, Ints]:
-        exams, limit = self.instance.exams, self.instance.slots
-        if slots.shape != (exams,) or not lowest <= slots.min() <= slots.max() < limit:
-            raise ValueError(f"a timetable is {exams} slots from {lowest} to {limit - 1}")
-        return slots.copy(), slots.copy()

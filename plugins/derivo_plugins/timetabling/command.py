@@ -1,29 +1,28 @@
 """`derivo timetable`. The numerical modules are imported only when a subcommand runs."""
 
-import json
-import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import click
 
-from derivo import DataError, SettingError
-from derivo.cli import INTERRUPTED, json_option
+from derivo import SettingError
+from derivo.cli import json_option
 
 if TYPE_CHECKING:
     from derivo_plugins.timetabling.instance import Instance
-    from derivo_plugins.timetabling.solver import Solver
-    from derivo_plugins.timetabling.timetable import Timetable
+    from derivo_plugins.timetabling.solver import Plan
 
-NOT_A_SOLUTION = 1
-LOG_SECONDS = 5
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
-_TIMETABLES, _PICTURES = (".csv", ".sol"), (".png", ".svg", ".pdf")
+_TABLES = {
+    "calendar": "date, start, minutes, and perhaps penalty",
+    "rooms": "room, seats, and perhaps penalty and shared",
+    "exams": "exam and minutes",
+    "rules": "exam, rule, and slot, date or other",
+}
 
 
 def _seats(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -33,233 +32,173 @@ def _seats(context: click.Context, option: click.Parameter, text: str | None) ->
         raise click.BadParameter("give a whole number, or one for each slot: 300,300,120") from None
 
 
-def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--seats", callback=_seats, metavar="N[,N...]", help="In every or each slot."),
-        click.option("--rules", type=_INPUT, help="A table of exam, rule (pin or bar) and slot."),
-        click.option("--student-column", help="Of a table. Default: found by its name."),
-        click.option("--exam-column", help="Of a table. Default: found by its name."),
-        click.option("--picture", type=_OUTPUT, help="Draw it to a .png, .svg or .pdf file."),
-        json_option,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _weights(context: click.Context, option: click.Parameter, texts: list[str]) -> dict[str, int]:
+    try:
+        pairs = (text.split("=") for text in texts)
+        return {name.strip().replace("-", "_"): int(value) for name, value in pairs}
+    except ValueError:
+        raise click.BadParameter("give a name and a whole number: two_in_a_day=50") from None
+
+
+def _options(*options: Any) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+_shared_options = _options(
+    click.option("--slots", type=int, help="How many there are, if there is no calendar."),
+    *(
+        click.option(f"--{key}", type=_INPUT, help=f"A table of {of}.")
+        for key, of in _TABLES.items()
+    ),
+    click.option("--seats", callback=_seats, metavar="N[,N...]", help="In every or each slot."),
+    click.option(
+        "--weight", "weights", multiple=True, callback=_weights, metavar="NAME=N", help="A penalty."
+    ),
+    click.option("--student-column", help="Of FILE. Default: found by its name."),
+    click.option("--exam-column", help="Of FILE, or two as in Subject+Number. Default: found."),
+    click.option("--sheet", help="Of FILE, if it is a workbook."),
+    *(click.option(f"--{key}-sheet", help=f"Of the {key} workbook.") for key in _TABLES),
+    click.option("--students", type=_OUTPUT, help="Write each student's exams: .csv or .xlsx."),
+    click.option("--picture", type=_OUTPUT, help="Draw it to a .png, .svg or .pdf file."),
+    json_option,
+)
+_search_options = _options(
+    click.option("--seconds", type=float, help="The budget. Default: 10."),
+    click.option("--steps", type=int, help="A budget that repeats; a million take about 1 s."),
+    click.option("--seed", type=int, help="Default: a fresh one, which is printed."),
+    click.option("--jobs", type=int, help="Threads. Default: the cores available."),
+    click.option("--out", type=_OUTPUT, help=".xlsx, .csv, .sol or .sln. Default: CSV, printed."),
+)
 
 
 @click.group()
 def timetable() -> None:
-    """Make and check exam timetables.
+    """Make, check and repair exam timetables.
 
-    FILE is a Toronto .stu file, or a CSV or Excel table with a row for each student and exam.
-    Slots are numbered from 0. The exit status is 1 if the timetable is not a solution.
+    FILE is a CSV or Excel table of who sits which exam, a Toronto .stu file, or an .exam file of
+    ITC 2007. Slots are numbered from 0. The exit status is 1 if the timetable is not a solution.
     """
 
 
 @timetable.command()
 @click.argument("file", type=_INPUT, required=False)
-@click.option("--slots", type=int, help="How many there are. Required with a FILE.")
-@click.option("--seconds", type=float, help="The budget. Default: 10.")
-@click.option("--steps", type=int, help="A budget that repeats exactly; a million take about 1 s.")
-@click.option("--seed", type=int, help="Default: a fresh one, which is printed.")
-@click.option("--jobs", type=int, help="Threads. Default: the cores available.")
-@click.option("--out", type=_OUTPUT, help="A .csv or .sol file. Default: CSV on standard output.")
-@click.option("--start", type=_INPUT, help="Repair and improve this timetable.")
-@click.option("--heuristic", type=_INPUT, help="Construct with the heuristic in this file.")
-@click.option("--save-heuristic", type=_OUTPUT, help="Write the best heuristic to this file.")
-@click.option("--construction", type=float, help="Its share of the budget. Default: 0.02.")
+@_search_options
+@click.option("--start", type=_INPUT, help="Improve this timetable. Any exam may move.")
+@click.option("--heuristic", type=_INPUT, help="Search with the evolved heuristic in this file.")
 @_shared_options
-def solve(file: Path | None, slots: int | None, **options: Any) -> None:
+def solve(file: Path | None, **options: Any) -> None:
     """Make a timetable for the enrolments in FILE, or for a demo university.
 
     Ctrl-C writes the best timetable so far.
     """
     started = time.perf_counter()
-    from derivo_plugins.timetabling.solver import Unsolved
+    from derivo_plugins.timetabling.delivery import Delivery
+    from derivo_plugins.timetabling.reading import read_text
+    from derivo_plugins.timetabling.solver import Solver
+    from derivo_plugins.timetabling.timetable_files import read_timetable
 
-    if file is not None and slots is None:
-        raise SettingError("Say how many slots there are, as in: --slots 20")
-    outputs = {"out": _TIMETABLES, "picture": _PICTURES, "save_heuristic": ()}
-    _check_outputs(options, outputs, [file, options["rules"]])
-    solver, status = _solver(_instance(file, slots, options), options, started), 0
-    try:
-        with _progress() as report:
-            solver.run(report)
-    except Unsolved as failure:
-        click.echo(str(failure), err=True)
-        status = NOT_A_SOLUTION
-    except KeyboardInterrupt:
-        verdict = "this is the best so far" if solver.best.valid else "no solution was found yet"
-        click.echo(f"Interrupted: {verdict}.", err=True)
-        status = INTERRUPTED
-        if (out := options["out"]) and solver.best.valid and not _improves(solver.best, out):
-            options["out"] = out.with_suffix(f".interrupted{out.suffix}")
-            click.echo(f"{out} is left alone. This one is in {options['out']}.", err=True)
-    _deliver(solver, options)
-    raise SystemExit(status)
+    delivery = Delivery.of(options, file, *map(options.get, (*_TABLES, "heuristic")))
+    instance = _instance(file, options)
+    start = options["start"] and read_timetable(options["start"], instance)
+    heuristic = options["heuristic"] and read_text(options["heuristic"]).strip()
+    delivery.search(Solver(instance, _plan(options, start=start, heuristic=heuristic), started))
 
 
 @timetable.command()
 @click.argument("file", type=_INPUT)
 @click.argument("timetable_file", metavar="TIMETABLE", type=_INPUT)
-@click.option("--slots", type=int, help="How many there are. Default: as many as it uses.")
+@_search_options
 @_shared_options
-def score(file: Path, timetable_file: Path, slots: int | None, **options: Any) -> None:
-    """Check a TIMETABLE: `exam slot` lines in a .sol file, or a table with those columns."""
+def repair(file: Path, timetable_file: Path, **options: Any) -> None:
+    """Mend a published TIMETABLE after enrolments, exams, sittings or rooms have changed.
+
+    It moves as few exams as it can, and lists them.
+    """
+    started = time.perf_counter()
+    from derivo_plugins.timetabling.delivery import Delivery
+    from derivo_plugins.timetabling.mending import Mender
+    from derivo_plugins.timetabling.timetable_files import read_published
+
+    delivery = Delivery.of(options, file, *map(options.get, _TABLES))
+    published = read_published(timetable_file, _instance(file, options))
+    delivery.search(Mender(published, _plan(options), started))
+
+
+@timetable.command()
+@click.argument("file", type=_INPUT)
+@click.argument("timetable_file", metavar="TIMETABLE", type=_INPUT)
+@_shared_options
+def score(file: Path, timetable_file: Path, **options: Any) -> None:
+    """Check a TIMETABLE: a table as solve writes it, or a .sol or .sln file.
+
+    Without --slots or --calendar, there are as many slots as it uses.
+    """
+    from derivo_plugins.timetabling.delivery import Delivery
     from derivo_plugins.timetabling.instance import MAX_SLOTS
     from derivo_plugins.timetabling.timetable import Timetable
     from derivo_plugins.timetabling.timetable_files import read_timetable
 
-    _check_outputs(options, {"picture": _PICTURES}, [file, timetable_file])
-    if slots is None and len(options["seats"] or ()) > 1:
-        slots = len(options["seats"])
-    instance = _instance(file, MAX_SLOTS if slots is None else slots, options)
+    delivery = Delivery.of(options, file, timetable_file, *map(options.get, _TABLES))
+    if options["slots"] is None and len(options["seats"] or ()) > 1:
+        options["slots"] = len(options["seats"])
+    unbounded = not _knows_slots(file, options)
+    instance = _instance(file, options | {"slots": MAX_SLOTS} if unbounded else options)
     scored = read_timetable(timetable_file, instance)
-    if slots is None:
-        used = max(scored.slots.max() + 1, 1)
-        trimmed: dict[str, Any] = {
-            "allowed": instance.allowed[:, :used],
-            "seats": instance.seats[:used],
-        }
-        scored = Timetable(attrs.evolve(instance, **trimmed), scored.slots)
-    for fault in scored.faults():
-        click.echo(fault, err=options["as_json"])
-    click.echo(json.dumps(scored.summary()) if options["as_json"] else _verdict(scored))
-    _draw(scored, options["picture"])
-    raise SystemExit(0 if scored.valid else NOT_A_SOLUTION)
+    if unbounded:
+        instance = attrs.evolve(instance, seats=instance.seats[: max(scored.slots.max() + 1, 1)])
+        scored = Timetable(instance, scored.slots, scored.seating)
+    delivery.score(scored)
 
 
 @timetable.command()
 @click.option("--exams", type=int, default=120, show_default=True)
+@click.option("--students", type=int, help="Default: 15 for each exam.")
 @click.option("--slots", type=int, default=24, show_default=True, help="So many will be enough.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-def demo(exams: int, slots: int, seed: int) -> None:
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write them to this new folder, with durations, a calendar, rooms and rules.",
+)
+def demo(exams: int, students: int | None, slots: int, seed: int, folder: Path | None) -> None:
     """Print the enrolments of a made-up university as CSV."""
-    from derivo_plugins.timetabling.demo import generate_enrolments
+    from derivo_plugins.timetabling.demo import generate_enrolments, generate_office
+    from derivo_plugins.timetabling.publishing import write_tables
 
-    rows = (f"{student},{exam}" for student, exam in generate_enrolments(exams, slots, seed))
-    click.echo("\n".join(["student,exam", *rows]))
-
-
-def _check_outputs(
-    options: dict[str, Any], suffixes: dict[str, tuple[str, ...]], inputs: list[Path | None]
-) -> None:
-    """Before the search, so that its result cannot be lost and no input overwritten."""
-    taken = [path.resolve() for path in inputs if path]
-    for key, allowed in suffixes.items():
-        if (path := options[key]) is None:
-            continue
-        option = "--" + key.replace("_", "-")
-        if allowed and path.suffix.lower() not in allowed:
-            raise SettingError(f"{option} is {path}, but must end in {' or '.join(allowed)}.")
-        if path.resolve() in taken:
-            raise SettingError(f"{option} would overwrite {path}. Name another file.")
-        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise DataError(f"Cannot write {path}: its folder is missing or read-only.")
-        taken.append(path.resolve())
+    enrolments = generate_enrolments(exams, slots, seed, students)
+    if folder is None:
+        click.echo("\n".join(["student,exam", *(f"{who},{exam}" for who, exam in enrolments)]))
+        return
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise SettingError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    for name, table in generate_office(enrolments, slots).items():
+        write_tables(folder / f"{name}.csv", table=table)
 
 
-def _instance(file: Path | None, slots: int | None, options: dict[str, Any]) -> "Instance":
-    from derivo_plugins.timetabling.problem import Timetabling
+def _knows_slots(file: Path | None, options: dict[str, Any]) -> bool:
+    told = options["slots"] is not None or options["calendar"] is not None
+    return told or file is None or file.suffix.lower() == ".exam"
 
-    given = {key: options[key] for key in ("seats", "rules", "student_column", "exam_column")}
-    instance = Timetabling(instance=file, slots=slots, **given).instances[0]
+
+def _instance(file: Path | None, options: dict[str, Any]) -> "Instance":
+    from derivo_plugins.timetabling.sources import Sources
+
+    if not _knows_slots(file, options):
+        raise SettingError("Give a --calendar, or say how many slots there are, as in: --slots 20")
+    instance = Sources(**{key: options[key] for key in attrs.fields_dict(Sources)}).load(file)
     if instance.columns:
         click.echo(f"{file}: {instance.columns}.", err=True)
     return instance
 
 
-def _solver(instance: "Instance", options: dict[str, Any], started: float) -> "Solver":
-    from derivo_plugins.timetabling.reading import read_text
-    from derivo_plugins.timetabling.solver import Plan, Solver
-    from derivo_plugins.timetabling.timetable_files import read_timetable
+def _plan(options: dict[str, Any], **more: Any) -> "Plan":
+    from derivo_plugins.timetabling.solver import Plan
 
-    keys = ("seconds", "steps", "seed", "jobs", "construction")
-    given = {key: options[key] for key in keys if options[key] is not None}
-    if options["start"]:
-        if options["save_heuristic"]:
-            raise SettingError("With --start nothing is constructed, so no heuristic can be saved.")
-        given["start"] = read_timetable(options["start"], instance)
-    if options["heuristic"]:
-        given["heuristic"] = read_text(options["heuristic"]).strip()
-    return Solver(instance, Plan(**given), started)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[["Solver"], None]]:
-    """A bar on a terminal, and a line now and then in a log."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console, logged = Console(stderr=True), time.monotonic()
-
-    def state(solver: "Solver") -> str:
-        left = len(solver.best.unplaced)
-        return f"{solver.phase}: " + (
-            f"{left} left over" if left else f"cost {solver.best.cost:.4f}"
-        )
-
-    def log(solver: "Solver") -> None:
-        nonlocal logged
-        if time.monotonic() >= logged + LOG_SECONDS:
-            logged = time.monotonic()
-            click.echo(f"{solver.progress:4.0%} {state(solver)}", err=True)
-
-    if not console.is_terminal:
-        yield log
-        return
-    with Progress(console=console, transient=True) as bar:
-        task = bar.add_task("Constructing", total=1)
-        yield lambda solver: bar.update(task, description=state(solver), completed=solver.progress)
-
-
-def _improves(found: "Timetable", path: Path) -> bool:
-    from derivo_plugins.timetabling.timetable_files import read_timetable
-
-    try:
-        earlier = read_timetable(path, found.instance)
-    except DataError:
-        return not path.exists()
-    return earlier.valid and found.penalty < earlier.penalty
-
-
-def _deliver(solver: "Solver", options: dict[str, Any]) -> None:
-    """What is no solution never takes the place of one."""
-    from derivo_plugins.timetabling.timetable_files import as_csv, write_text, write_timetable
-
-    best, out = solver.best, options["out"]
-    if out is not None and best.valid:
-        write_timetable(best, out)
-    elif out is not None and best.by_name():
-        write_timetable(best, partial := out.with_suffix(f".partial{out.suffix}"))
-        click.echo(f"The exams that could be placed are in {partial}.", err=True)
-    if options["as_json"]:
-        obstacle = solver.obstacle and attrs.asdict(solver.obstacle)
-        left = [best.instance.names[exam] for exam in best.unplaced]
-        record = {"seed": solver.seed, "heuristic": solver.heuristic, "timetable": best.by_name()}
-        click.echo(json.dumps(best.summary() | {"left_over": left, "proof": obstacle} | record))
-    else:
-        if out is None and best.valid:
-            click.echo(as_csv(best), nl=False)
-        click.echo(f"{_verdict(best)} Seed {solver.seed}.", err=out is None)
-    if options["save_heuristic"] and solver.heuristic:
-        write_text(options["save_heuristic"], solver.heuristic + "\n")
-    _draw(best, options["picture"])
-
-
-def _verdict(scored: "Timetable") -> str:
-    instance, summary = scored.instance, scored.summary()
-    if scored.valid:
-        return (
-            f"Clash-free: {instance.exams} exams in {instance.slots} slots, penalty "
-            f"{scored.penalty}, cost {scored.cost:.4f} for each of {instance.students} students."
-        )
-    faults = (f"{key} {summary[key]}" for key in scored.FAULTS if summary[key])
-    return f"Not a solution: {', '.join(faults)}."
-
-
-def _draw(drawn: "Timetable", path: Path | None) -> None:
-    if path is not None:
-        from derivo_plugins.timetabling.picture import save
-
-        save(drawn, path)
+    return Plan(**{key: options[key] for key in ("seconds", "steps", "seed", "jobs")}, **more)

@@ -103,6 +103,11 @@ SATURATION = (
 """Quick on any instance, and good at placing every exam."""
 
 
+def constructs(heuristic: str) -> bool:
+    """Rather than improves. Every list of exams starts from this name."""
+    return "allExams" in heuristic
+
+
 @cache
 def grammar(name: str) -> Grammar:
     return Grammar.from_text(GRAMMARS[name], source=f"the {name} timetabling grammar")

@@ -1,4 +1,4 @@
-"""Who sits which exam, and the slots on offer."""
+"""Who sits which exam, the slots and rooms on offer, and the rules."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -13,12 +13,17 @@ from scipy import sparse
 from derivo import DataError, LimitError, SettingError
 from derivo.errors import suggest
 from derivo.native import Indices
+from derivo_plugins.timetabling.facilities import Calendar, Room, Weights
+from derivo_plugins.timetabling.rules import Rule, RuleKind
 
 MAX_EXAMS = 30_000
 MAX_SLOTS = 1000
+MAX_ROOMS = 1000
 MAX_PAIRS = 25_000_000
 """Pairs of exams, summed over the students. This keeps every exam's penalty within 32 bits."""
 UNLIMITED = 1 << 62
+PROXIMITY = np.array([0, 16, 8, 4, 2, 1])
+"""Without a calendar, a student's penalty for exams so many slots apart (Carter et al. 1996)."""
 
 Ints: TypeAlias = NDArray[np.int32]
 
@@ -29,14 +34,23 @@ class Instance:
 
     name: str
     names: tuple[str, ...]
-    students: int
+    student_names: Sequence[Hashable]
+    sitters: Any
+    """A SciPy CSR array with a row for each exam, and a 1 for each of its students."""
     sizes: Ints
     """The students who sit each exam."""
     shared: Any
     """A symmetric SciPy CSR array of the students who sit both of two different exams."""
-    allowed: NDArray[np.bool_]
-    """For each exam and slot, whether the one may take the other."""
     seats: Indices
+    """In each slot, whatever the rooms."""
+    durations: Indices
+    """In minutes, or 0 if unknown."""
+    calendar: Calendar | None = None
+    rooms: tuple[Room, ...] = ()
+    splits: bool = True
+    """An exam may be spread over several rooms."""
+    rules: tuple[Rule, ...] = ()
+    weights: Weights = attrs.field(factory=Weights)
     columns: str = ""
     """Where in their file the enrolments were found, in words."""
 
@@ -48,7 +62,9 @@ class Instance:
         pairs, numbers = list(enrolments), dict[Hashable, int]()
         exams = {exam: number for number, exam in enumerate(sorted({exam for _, exam in pairs}))}
         students = [numbers.setdefault(student, len(numbers)) for student, _ in pairs]
-        return Instance.numbered(students, [exams[exam] for _, exam in pairs], exams, slots, name)
+        taken = [exams[exam] for _, exam in pairs]
+        instance = Instance.numbered(students, taken, exams, slots, name)
+        return attrs.evolve(instance, student_names=tuple(numbers))
 
     @staticmethod
     def numbered(
@@ -74,10 +90,15 @@ class Instance:
         sizes = shared.diagonal().astype(np.int32)
         shared = shared - sparse.diags_array(sizes, dtype=np.int32)
         shared.sort_indices()
-        allowed = np.ones((len(names), slots), bool)
+        seats, durations = np.full(slots, UNLIMITED), np.zeros(len(names), np.int64)
+        everyone = range(1, shape[0] + 1)
         return Instance(
-            name, tuple(names), shape[0], sizes, shared, allowed, np.full(slots, UNLIMITED)
+            name, tuple(names), everyone, sits.T.tocsr(), sizes, shared, seats, durations
         )
+
+    @property
+    def students(self) -> int:
+        return len(self.student_names)
 
     @property
     def exams(self) -> int:
@@ -87,20 +108,73 @@ class Instance:
     def slots(self) -> int:
         return len(self.seats)
 
-    @property
-    def restricted(self) -> bool:
-        return not self.allowed.all() or bool((self.seats < self.sizes.sum()).any())
+    @cached_property
+    def allowed(self) -> NDArray[np.bool_]:
+        """For each exam and slot, whether pins, bars and durations let the one take the other."""
+        allowed = np.ones((self.exams, self.slots), bool)
+        if self.calendar:
+            allowed &= self.durations[:, None] <= [each.minutes for each in self.calendar.sittings]
+        for rule in self.rules:
+            if rule.kind in ("pin", "bar"):
+                named = np.isin(np.arange(self.slots), rule.targets)
+                allowed[list(rule.exams)] &= named == (rule.kind == "pin")
+        return allowed
+
+    def linked(self, kind: RuleKind) -> Indices:
+        """A row for each two exams that rules of the kind tie to each other."""
+        pairs = [pair for rule in self.rules if rule.kind == kind for pair in rule.pairs()]
+        return np.array(pairs, np.int64).reshape(-1, 2)
+
+    @cached_property
+    def alone(self) -> NDArray[np.bool_]:
+        """The exams that share no room."""
+        named = [exam for rule in self.rules if rule.kind == "alone" for exam in rule.exams]
+        return np.isin(np.arange(self.exams), named)
+
+    @cached_property
+    def capacity(self) -> Indices:
+        """The students that each slot can take, by its seats and by the rooms."""
+        return np.minimum(self.seats, sum(room.seats for room in self.rooms) or UNLIMITED)
+
+    @cached_property
+    def proximity(self) -> dict[str, Indices]:
+        """For each part of the penalty, what a student adds who has exams in two given slots."""
+        gaps, weights = abs(np.arange(self.slots)[:, None] - np.arange(self.slots)), self.weights
+        if self.calendar is None:
+            return {"proximity": np.append(PROXIMITY, 0)[gaps.clip(max=len(PROXIMITY))]}
+        same_day = self.calendar.days[:, None] == self.calendar.days
+        return {
+            "two_in_a_row": weights.two_in_a_row * (same_day & (gaps == 1)),
+            "two_in_a_day": weights.two_in_a_day * (same_day & (gaps > 1)),
+            "spread": weights.spread * ((gaps > 0) & (gaps <= weights.spread_slots)),
+        }
+
+    @cached_property
+    def slot_costs(self) -> dict[str, Indices]:
+        """For each part of the penalty, what each exam adds in each slot."""
+        if self.calendar is None:
+            return {}
+        weights, shape = self.weights, (self.exams, self.slots)
+        large = self.exams // 10 if weights.large_exams is None else weights.large_exams
+        late = self.slots // 4 if weights.late_slots is None else weights.late_slots
+        front_load = np.zeros(shape, np.int64)
+        largest = np.argsort(-self.sizes, kind="stable")[:large]
+        front_load[largest, max(self.slots - late, 0) :] = weights.front_load
+        period = np.broadcast_to([each.penalty for each in self.calendar.sittings], shape)
+        return {"front_load": front_load, "period": period}
+
+    def when(self, slot: int) -> str:
+        return str(self.calendar.sittings[slot]) if self.calendar else f"slot {slot}"
+
+    def students_of(self, exam: int) -> Ints:
+        start, stop = self.sitters.indptr[exam : exam + 2]
+        return np.asarray(self.sitters.indices[start:stop])
 
     @cached_property
     def pairs(self) -> tuple[Ints, Ints, Indices]:
         """Each conflict once: its two exams and their shared students."""
         upper = sparse.triu(self.shared, format="coo")
         return upper.row, upper.col, upper.data.astype(np.int64)
-
-    def neighbours(self, exam: int) -> Ints:
-        """The exams that share a student with one."""
-        start, stop = self.shared.indptr[exam : exam + 2]
-        return np.asarray(self.shared.indices[start:stop])
 
     @cached_property
     def _numbers(self) -> dict[str, int | None]:
@@ -110,10 +184,13 @@ class Instance:
             numbers[_loosely(name)] = None if _loosely(name) in numbers else number
         return numbers | {name: number for number, name in enumerate(self.names)}
 
+    def find(self, exam: str) -> int | None:
+        numbers = map(self._numbers.get, (exam, exam.removeprefix("'"), _loosely(exam)))
+        return next((number for number in numbers if number is not None), None)
+
     def number_of(self, exam: str) -> int:
-        for spelling in (exam, exam.removeprefix("'"), _loosely(exam)):
-            if (number := self._numbers.get(spelling)) is not None:
-                return number
+        if (number := self.find(exam)) is not None:
+            return number
         raise DataError(f"there is no exam '{exam}' in {self.name}. {suggest(exam, self.names)}")
 
     def checked_slot(self, slot: int) -> int:
@@ -138,14 +215,34 @@ class Instance:
         barred: Mapping[str, int | Iterable[int]] | None = None,
     ) -> "Instance":
         """A pinned exam takes one of its slots, and a barred exam none of its."""
-        allowed = self.allowed.copy()
-        for rules, pins in ((pinned, True), (barred, False)):
-            for exam, slots in (rules or {}).items():
-                named = np.zeros(self.slots, bool)
+        rules = list(self.rules)
+        kinds: dict[RuleKind, Any] = {"pin": pinned or {}, "bar": barred or {}}
+        for kind, given in kinds.items():
+            for exam, slots in given.items():
                 several = slots if isinstance(slots, Iterable) else [slots]
-                named[[self.checked_slot(slot) for slot in several]] = True
-                allowed[self.number_of(exam)] &= named == pins
-        return attrs.evolve(self, allowed=allowed)
+                named = tuple(map(self.checked_slot, several))
+                text = f"{exam} {kind} {' '.join(map(str, named))}"
+                rules.append(Rule(kind, (self.number_of(exam),), named, text))
+        return attrs.evolve(self, rules=tuple(rules))
+
+    def with_calendar(self, calendar: Calendar) -> "Instance":
+        if (count := len(calendar.sittings)) != self.slots:
+            raise SettingError(f"slots is {self.slots}, but the calendar has {count} sittings.")
+        return attrs.evolve(self, calendar=calendar)
+
+    def with_rooms(self, rooms: Iterable[Room]) -> "Instance":
+        check_count("The number of rooms", len(rooms := tuple(rooms)), MAX_ROOMS)
+        return attrs.evolve(self, rooms=rooms)
+
+    def with_weights(self, **weights: int) -> "Instance":
+        """The names are those of `Weights`."""
+        for name in weights:
+            if name not in (known := attrs.fields_dict(Weights)):
+                raise SettingError(f"There is no weight '{name}'. {suggest(name, known)}")
+            needs = "rooms" if name in ("mixed_durations", "split") else "calendar"
+            if not getattr(self, needs):
+                raise SettingError(f"The weight {name} counts only with --{needs}.")
+        return attrs.evolve(self, weights=attrs.evolve(self.weights, **weights))
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.exams} exams, {self.students} students, {self.slots} slots>"

@@ -15,7 +15,7 @@ class Gphh:
             "population": 50,
             "generations": 50,
             "max_height": 20,
-            "initialiser": {"name": "grow", "max_height": 4},
+            "initialiser": {"name": "grow", "max_height": 4, "raise_height": True},
             "operators": [
                 {"name": "subtree-crossover", "probability": 0.8},
                 {"name": "subtree-mutation", "probability": 0.1},

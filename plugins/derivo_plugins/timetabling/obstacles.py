@@ -1,14 +1,20 @@
-"""Proofs that an instance has no solution."""
+"""Why no solution was found: proofs that none exists, and rules without which one does."""
 
 from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any
 
 import attrs
 import numpy as np
 
-from derivo_plugins.timetabling.instance import Instance
+from derivo_plugins.timetabling.instance import UNLIMITED, Instance
+from derivo_plugins.timetabling.model import Model, groups_of
+from derivo_plugins.timetabling.rules import Rule
+from derivo_plugins.timetabling.timetable import Timetable
 
 SEARCH_EFFORT = 300_000
 """The exams that the search for a clique may colour: about half a second's work."""
+TRIAL_STEPS, MAX_TRIALS = 100_000, 40
 
 
 @attrs.frozen
@@ -29,7 +35,23 @@ def _obstacles(instance: Instance) -> Iterator[Obstacle]:
     def named(exams: Iterable[int]) -> tuple[str, ...]:
         return tuple(instance.names[exam] for exam in sorted(exams))
 
-    sizes, seats = instance.sizes, instance.seats
+    sizes, seats = instance.sizes, instance.capacity
+    if instance.calendar:
+        longest = max(sitting.minutes for sitting in instance.calendar.sittings)
+        if (long := np.flatnonzero(instance.durations > longest)).size:
+            yield Obstacle(f"no sitting lasts over {longest} minutes, too short for", named(long))
+    if instance.rooms and not instance.splits:
+        largest = max(room.seats for room in instance.rooms)
+        if (large := np.flatnonzero(sizes > largest)).size:
+            yield Obstacle(f"no room has more than {largest} seats, too few for", named(large))
+    groups = groups_of(instance)
+    for pairs, reason in (
+        (np.column_stack(instance.pairs[:2]), "share a student"),
+        (instance.linked("apart"), "must be apart"),
+        (instance.linked("before"), "must come in order"),
+    ):
+        if (torn := pairs[groups[pairs[:, 0]] == groups[pairs[:, 1]]]).size:
+            yield Obstacle(f"two exams that {reason} must also be together", named(torn[0]))
     if (large := np.flatnonzero(sizes > seats.max())).size:
         yield Obstacle(f"no slot has more than {seats.max()} seats, too few for", named(large))
     if (offered := sum(seats.tolist())) < sizes.sum():
@@ -37,18 +59,57 @@ def _obstacles(instance: Instance) -> Iterator[Obstacle]:
     usable = instance.allowed & (sizes[:, None] <= seats)
     choices = usable.sum(axis=1)
     if (homeless := np.flatnonzero(choices == 0)).size:
-        yield Obstacle("pins, bars and seats leave no slot for", named(homeless))
+        yield Obstacle("pins, bars, durations and seats leave no slot for", named(homeless))
     for slot in np.flatnonzero(usable[choices == 1].any(axis=0)):
         pinned = np.flatnonzero(usable[:, slot] & (choices == 1))
         if sizes[pinned].sum() > seats[slot]:
-            reason = f"slot {slot} has {seats[slot]} seats, too few for the exams that must take it"
-            yield Obstacle(reason, named(pinned))
+            reason = f"{instance.when(slot)} has {seats[slot]} seats, too few for the exams"
+            yield Obstacle(f"{reason} that must take it", named(pinned))
         if (clashes := instance.shared[pinned][:, pinned].nonzero())[0].size:
-            reason = f"two exams that share a student must both take slot {slot}"
+            reason = f"two exams that share a student must both take {instance.when(slot)}"
             yield Obstacle(reason, named(pinned[[clashes[0][0], clashes[1][0]]]))
     if clique := find_clique(instance, instance.slots + 1):
         reason = f"each two of these {len(clique)} exams share a student, so they need more "
         yield Obstacle(f"{reason}than {instance.slots} slots", named(clique))
+
+
+def find_relaxation(partial: Timetable) -> tuple[str, ...]:
+    """Few demands without which the timetable can be completed. Empty if short trials find none."""
+    instance, trials = partial.instance, 0
+
+    def completes(**changes: Any) -> bool:
+        nonlocal trials
+        if (trials := trials + 1) > MAX_TRIALS:
+            return False
+        relaxed = attrs.evolve(instance, **changes)
+        start = Timetable(relaxed, partial.slots, partial.seating if relaxed.rooms else ())
+        model = Model(relaxed, start)
+        weights = np.ones(model.groups, np.int64)
+        return model.repair(model.layout_of(start), weights, TRIAL_STEPS, trials)[1].complete
+
+    def in_the_way(rules: tuple[Rule, ...], kept: list[Rule], **changes: Any) -> list[Rule]:
+        """Adds to `kept` as many as it can, half by half."""
+        if not rules or completes(rules=(*kept, *rules), **changes):
+            kept += rules
+            return []
+        if (half := len(rules) // 2) == 0:
+            return list(rules)
+        return in_the_way(rules[:half], kept, **changes) + in_the_way(rules[half:], kept, **changes)
+
+    limits: dict[str, dict[str, Any]] = {}
+    if instance.rooms:
+        limits["the limits of the rooms"] = {"rooms": ()}
+    if instance.calendar and instance.durations.any():
+        limits["the limits on the exams' durations"] = {"durations": 0 * instance.durations}
+    if (instance.seats < UNLIMITED).any():
+        limits["the limit on seats"] = {"seats": np.full(instance.slots, UNLIMITED)}
+    for count in range(not instance.rules, len(limits) + 1):
+        for lifted in combinations(limits, count):
+            changes = {key: value for name in lifted for key, value in limits[name].items()}
+            if completes(rules=(), **changes):
+                rules = in_the_way(instance.rules, [], **changes)
+                return *lifted, *(rule.text for rule in rules)
+    return ()
 
 
 def find_clique(instance: Instance, size: int) -> list[int] | None:

@@ -1,43 +1,91 @@
 """Draws a timetable, and how far apart students' exams lie."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derivo import DataError
-from derivo_plugins.timetabling.instance import UNLIMITED
-from derivo_plugins.timetabling.timetable import PROXIMITY, UNPLACED, Timetable
+from derivo.files import write_atomically
+from derivo_plugins.timetabling.instance import PROXIMITY, UNLIMITED
+from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BLUES, _ORANGE, _RED, _GREY = ("#74a7d4", "#b5d1ea"), "#e08a2e", "#c8312b", "#9aa3ab"
+_CENTRED = {"ha": "center", "va": "center", "fontsize": 5, "parse_math": False}
 _LABELS_PER_INCH = 3
 _LABELLED_SHARE = 0.04  # of the fullest slot
 
 
 def draw(timetable: Timetable, figure: "Figure") -> None:
     blocks, spread = figure.subplots(2, 1, height_ratios=(3, 1))
-    _draw_slots(timetable, blocks)
+    (_draw_rooms if timetable.instance.rooms else _draw_slots)(timetable, blocks)
     _draw_spread(timetable, spread)
     for axes in (blocks, spread):
         axes.spines[["top", "right"]].set_visible(False)
-        axes.locator_params(integer=True)
+    spread.locator_params(integer=True)
+    _label(timetable, blocks)
 
 
 def save(timetable: Timetable, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(12, 8), dpi=150, layout="constrained")
+    instance, content = timetable.instance, io.BytesIO()
+    size = np.clip((instance.slots / _LABELS_PER_INCH, len(instance.rooms) / 3), (12, 8), 40)
+    figure = Figure(figsize=tuple(size), dpi=150, layout="constrained")
     draw(timetable, figure)
-    try:
-        with warnings.catch_warnings():  # a name in a script that the font lacks shows as boxes
-            warnings.filterwarnings("ignore", "Glyph")
-            figure.savefig(path)
-    except OSError as error:
-        raise DataError(f"Cannot write {path}: {error.strerror}.") from None
+    with warnings.catch_warnings():  # a name in a script that the font lacks shows as boxes
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(content, format=path.suffix[1:])
+    write_atomically(path, content.getvalue())
+
+
+def _faulty(timetable: Timetable) -> set[int]:
+    return {*timetable.clashes.ravel().tolist(), *timetable.misplaced.tolist()}
+
+
+def _label(timetable: Timetable, axes: Any) -> None:
+    instance, verdict = timetable.instance, "" if timetable.valid else ". Not a solution"
+    title = f"{instance.name}: cost {timetable.cost:.3f} per student{verdict}"
+    axes.set_title(title, parse_math=False)
+    axes.set_xlim(-0.6, instance.slots - 0.4)
+    if instance.calendar is None:
+        axes.set_xlabel("Slot")
+        axes.locator_params("x", integer=True)
+        return
+    _, firsts, counts = np.unique(instance.calendar.days, return_index=True, return_counts=True)
+    dates = [f"{instance.calendar.sittings[slot].start:%a %d %b}" for slot in firsts]
+    axes.set_xticks(firsts + (counts - 1) / 2, dates, fontsize=8, rotation=90 * (len(dates) > 15))
+    for first in firsts[1:]:
+        axes.axvline(first - 0.5, color=_GREY, linewidth=0.6)
+
+
+def _draw_rooms(timetable: Timetable, axes: Any) -> None:
+    """A cell for each slot and room, which its exams fill by their share of the seats."""
+    from matplotlib.collections import PolyCollection
+
+    instance, faulty = timetable.instance, _faulty(timetable)
+    shape = instance.slots, len(instance.rooms)
+    tops, depths = np.zeros(shape), np.zeros(shape, int)
+    inches = axes.figure.get_size_inches() / shape
+    outlines, colours = [], []
+    for exam, room, students in timetable.seating.tolist():
+        slot, height = timetable.slots[exam], 0.9 * students / max(instance.rooms[room].seats, 1)
+        left, right, low = slot - 0.46, slot + 0.46, room - 0.45 + tops[slot, room]
+        outlines.append([(left, low), (right, low), (right, low + height), (left, low + height)])
+        tops[slot, room] += height
+        depths[slot, room] += 1
+        wrong = exam in faulty or tops[slot, room] > 0.9 + 1e-9
+        colours.append(_RED if wrong else _BLUES[depths[slot, room] % 2])
+        if inches[0] * _LABELS_PER_INCH >= 0.99 and height * inches[1] > 0.12:
+            axes.text(slot, low + height / 2, instance.names[exam][:8], **_CENTRED)
+    axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
+    names = [f"{room.name[:24]} ({room.seats})" for room in instance.rooms]
+    axes.set_yticks(range(len(names)), names, fontsize=8, parse_math=False)
+    axes.set(ylabel="Room (seats)", ylim=(len(names) - 0.5, -0.5))
 
 
 def _draw_slots(timetable: Timetable, axes: Any) -> None:
@@ -45,7 +93,7 @@ def _draw_slots(timetable: Timetable, axes: Any) -> None:
     from matplotlib.collections import PolyCollection
 
     instance, loads = timetable.instance, timetable.loads
-    faulty = {*timetable.clashes.ravel().tolist(), *timetable.misplaced.tolist()}
+    faulty = _faulty(timetable)
     tops, depths = np.zeros(instance.slots), np.zeros(instance.slots, int)
     roomy = instance.slots <= _LABELS_PER_INCH * axes.figure.get_figwidth()
     outlines, colours = [], []
@@ -56,8 +104,7 @@ def _draw_slots(timetable: Timetable, axes: Any) -> None:
         outlines.append([(left, low), (right, low), (right, low + size), (left, low + size)])
         colours.append(_RED if exam in faulty else _BLUES[depths[slot] % 2])
         if roomy and size >= _LABELLED_SHARE * loads.max() > 0:
-            centred = {"ha": "center", "va": "center", "fontsize": 5, "parse_math": False}
-            axes.text(slot, low + size / 2, instance.names[exam][:8], **centred)
+            axes.text(slot, low + size / 2, instance.names[exam][:8], **_CENTRED)
         tops[slot], depths[slot] = low + size, depths[slot] + 1
     axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
     if (instance.seats < UNLIMITED).all():
@@ -65,18 +112,15 @@ def _draw_slots(timetable: Timetable, axes: Any) -> None:
         axes.stairs(instance.seats, edges, baseline=None, color=_ORANGE, label="Seats")
         axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1))
     axes.autoscale_view()
-    axes.set(xlabel="Slot", ylabel="Students", xlim=(-0.6, instance.slots - 0.4), ylim=(0, None))
-    verdict = "" if timetable.valid else ". Not a solution"
-    title = f"{instance.name}: cost {timetable.cost:.3f} per student{verdict}"
-    axes.set_title(title, parse_math=False)
+    axes.set(ylabel="Students", ylim=(0, None))
 
 
 def _draw_spread(timetable: Timetable, axes: Any) -> None:
-    counts = timetable.spread[: timetable.instance.slots]
+    instance = timetable.instance
+    counts = timetable.spread[: instance.slots]
     gaps = np.arange(len(counts))
-    axes.bar(
-        gaps, counts, color=np.select([gaps < 1, gaps < len(PROXIMITY)], [_RED, _ORANGE], _GREY)
-    )
+    reach = instance.weights.spread_slots if instance.calendar else len(PROXIMITY) - 1
+    axes.bar(gaps, counts, color=np.select([gaps < 1, gaps <= reach], [_RED, _ORANGE], _GREY))
     axes.set(
         xlabel="Slots between two exams of a student (orange gaps are penalised)",
         ylabel="Pairs",

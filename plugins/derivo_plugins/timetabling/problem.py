@@ -17,12 +17,10 @@ from derivo_plugins.expressions import Language
 from derivo_plugins.timetabling import heuristics
 from derivo_plugins.timetabling.binding import CompiledInstance
 from derivo_plugins.timetabling.construction import FRESH_BUILDS, Judge, construct, seeds_from
-from derivo_plugins.timetabling.demo import DEMO_SLOTS, generate_instance
-from derivo_plugins.timetabling.instance import Instance
+from derivo_plugins.timetabling.instance import PROXIMITY, Instance
 from derivo_plugins.timetabling.picture import draw
-from derivo_plugins.timetabling.reading import courses_beside, read_instance
-from derivo_plugins.timetabling.timetable import PROXIMITY
-from derivo_plugins.timetabling.timetable_files import read_rules
+from derivo_plugins.timetabling.reading import courses_beside
+from derivo_plugins.timetabling.sources import Sources
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,11 +31,11 @@ MAX_RACE_EXAMS = 1_000_000
 """Those builds place at most so many exams, as Ctrl-C and time limits wait for them."""
 
 
-def _several(value: Any) -> tuple[Any, ...]:
+def several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
-def _sources(value: Any) -> Any:
+def sources(value: Any) -> Any:
     def source(each: Any) -> Instance | Path:
         if isinstance(each, str | os.PathLike) and Path(each).is_file():
             return Path(each)
@@ -48,8 +46,8 @@ def _sources(value: Any) -> Any:
     return tuple(map(source, value)) if value and isinstance(value, list | tuple) else source(value)
 
 
-def _counts(value: Any) -> Any:
-    if not _several(value) or not all(type(each) is int and each >= 0 for each in _several(value)):
+def counts(value: Any) -> Any:
+    if not several(value) or not all(type(each) is int and each >= 0 for each in several(value)):
         raise ValueError("a whole number, or a list of them.")
     return value if isinstance(value, int) else tuple(value)
 
@@ -65,10 +63,10 @@ class Timetabling:
     instance: Any = settings.field(
         None,
         "A Toronto .stu file or a table of enrolments, or a list of them. Default: a demo.",
-        _sources,
+        sources,
         path=True,
     )
-    slots: Any = settings.field(None, "The number of slots, or one for each instance.", _counts)
+    slots: Any = settings.field(None, "The number of slots, or one for each instance.", counts)
     primitives: str = settings.choice(
         "rich", "The grammar, unless you give your own.", heuristics.GRAMMARS, same_fitness=True
     )
@@ -82,33 +80,37 @@ class Timetabling:
     confirm: bool = settings.flag(
         True, "Choose the best heuristic, and score it, on seeds that training never used."
     )
-    seats: Any = settings.field(None, "In every slot, or a list with each slot's.", _counts)
+    seats: Any = settings.field(None, "In every slot, or a list with each slot's.", counts)
     rules: Path | None = settings.path(None, "A table of pins and bars: exam, rule, slot.")
     student_column: str | None = settings.anything(None, "Of a table. Default: found by its name.")
     exam_column: str | None = settings.anything(None, "Of a table. Default: found by its name.")
 
     def __attrs_post_init__(self) -> None:
-        sources = _several(self.instance)
-        if self.slots is None and any(isinstance(source, Path) for source in sources):
+        given = several(self.instance)
+        if self.slots is None and any(isinstance(source, Path) for source in given):
             raise SettingError("slots is missing. The files do not say how many there are.")
-        if self.slots is not None and any(isinstance(source, Instance) for source in sources):
+        if self.slots is not None and any(isinstance(source, Instance) for source in given):
             raise SettingError("slots is given, but an Instance has its own.")
-        if len(_several(self.slots)) not in (1, len(sources)):
-            raise SettingError(f"slots must be one number, or one for each of {len(sources)}.")
+        if len(several(self.slots)) not in (1, len(given)):
+            raise SettingError(f"slots must be one number, or one for each of {len(given)}.")
 
     @cached_property
     def instances(self) -> tuple[Instance, ...]:
-        sources, slots = _several(self.instance), _several(self.slots)
-        slots *= len(sources) // len(slots)
-        return tuple(map(self._load, sources, slots))
+        given, slots = several(self.instance), several(self.slots)
+        slots *= len(given) // len(slots)
+        return tuple(map(self._load, given, slots))
 
     def _load(self, source: Instance | Path | None, slots: Any) -> Instance:
-        if isinstance(source, Path):
-            source = read_instance(source, slots, self.student_column, self.exam_column)
-        instance = source or generate_instance(slots=DEMO_SLOTS if slots is None else slots)
-        if self.rules is not None:
-            instance = read_rules(self.rules, instance)
-        return instance if self.seats is None else instance.with_seats(self.seats)
+        keys = ("seats", "rules", "student_column", "exam_column")
+        instance = Sources(slots=slots, **{key: getattr(self, key) for key in keys}).load(source)
+        if instance.calendar or instance.rooms:
+            raise SettingError(
+                f"{instance.name} has a calendar or rooms, which construction heuristics ignore. "
+                "Use the problem timetable-search."
+            )
+        if tied := [rule.text for rule in instance.rules if rule.kind not in ("pin", "bar")]:
+            raise SettingError(f"Construction heuristics keep only pins and bars, not: {tied[0]}.")
+        return instance
 
     @cached_property
     def _kernels(self) -> tuple[CompiledInstance, ...]:
@@ -116,7 +118,7 @@ class Timetabling:
 
     def files(self) -> list[Path]:
         """Those that no setting names."""
-        paths = (source for source in _several(self.instance) if isinstance(source, Path))
+        paths = (source for source in several(self.instance) if isinstance(source, Path))
         return list(filter(None, map(courses_beside, paths)))
 
     def default_grammar(self) -> Grammar:

@@ -1,44 +1,72 @@
-"""Reads enrolments: Toronto files, and tables with a row for each student and exam."""
+"""Reads enrolments: Toronto and ITC 2007 files, and tables."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 
-from derivo import DataError
+from derivo import DataError, SettingError
+from derivo.native import Indices
 from derivo_plugins.timetabling.instance import Instance
 from derivo_plugins.timetabling.sheets import Sheet
 
 MAX_BYTES = 100_000_000
+PAIRED_LINES = 20
+"""So many lines of two numbers, and no others, are unlikely to be a line for each student."""
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 
 def read_instance(
     path: str | os.PathLike[str],
-    slots: int,
+    slots: int | None = None,
     student_column: str | None = None,
     exam_column: str | None = None,
+    sheet: str | None = None,
 ) -> Instance:
-    """A `.stu` file, checked against a `.crs` file beside it, or else a CSV or Excel table."""
+    """An `.exam` file, a `.stu` file, checked against a `.crs` file beside it, or else a table."""
     path = Path(path)
+    if path.suffix.lower() == ".exam":
+        from derivo_plugins.timetabling.itc import read_itc
+
+        instance = read_itc(path)
+        if slots not in (None, instance.slots):
+            raise SettingError(f"slots is {slots}, but {path} has {instance.slots} periods.")
+        return instance
     if path.suffix.lower() == ".crs":
         raise DataError(f"{path} lists only the exams. Give the .stu file that goes with it.")
+    if slots is None:
+        raise SettingError(f"slots is missing. {path} does not say how many there are.")
     if path.suffix.lower() == ".stu":
         return _read_toronto(path, slots)
     from derivo_plugins.timetabling.enrolments import find_enrolments
+    from derivo_plugins.timetabling.office import with_durations
 
     named = [name for name in (student_column, exam_column) if name and "+" not in name]
-    table = Sheet(path, None, *named)
+    table = Sheet(path, sheet, *named)
+    minutes = table.optional("minutes")
     students, exams, columns = find_enrolments(table, student_column, exam_column)
-    exam_numbers = exams.str.casefold().factorize(sort=True)[0]
-    names = exams.groupby(exam_numbers).first()
-    student_numbers = students.str.casefold().factorize()[0]
-    instance = Instance.numbered(student_numbers, exam_numbers, names.tolist(), slots, path.name)
-    return attrs.evolve(instance, columns=columns)
+    (student_numbers, student_names), (exam_numbers, names) = map(_numbered, (students, exams))
+    instance = Instance.numbered(student_numbers, exam_numbers, names, slots, path.name)
+    if minutes is not None:
+        if not exams.index.is_unique:
+            raise DataError(
+                f"{path}: a row has several exams but one '{minutes.name}'. Remove that column, "
+                "and give the durations with --exams."
+            )
+        instance = with_durations(instance, table, exams, minutes[exams.index])
+        columns += f", durations from '{minutes.name}'"
+    return attrs.evolve(instance, student_names=student_names, columns=columns)
+
+
+def _numbered(names: Any) -> tuple[Indices, list[str]]:
+    """Each name's number, and the first spelling of each number."""
+    numbers = names.str.casefold().factorize(sort=True)[0]
+    return numbers, names.groupby(numbers).first().tolist()
 
 
 def read_text(path: Path) -> str:
@@ -81,6 +109,14 @@ def _read_toronto(path: Path, slots: int) -> Instance:
         instance = Instance.of([(words[0], words[1]) for _, words in lines], slots, path.name)
         return attrs.evolve(instance, columns="a student and an exam from each line")
     courses = courses_beside(path)
+    if not courses and len(lines) >= PAIRED_LINES and all(len(words) == 2 for _, words in lines):
+        firsts, seconds = map(set, zip(*(words for _, words in lines), strict=True))
+        if len(firsts) > len(seconds):
+            raise DataError(
+                f"{path}: is each line a student and an exam, or a student's two exams? If the "
+                "first, head the lines 'student exam' and name the file .txt. If the second, put a "
+                ".crs file beside it."
+            )
     listed = _read_courses(courses) if courses else {}
     names = {number: name for number, (_, name, _) in listed.items()}
     loads, exams = [], []

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from derivo import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 NOUNS = {
     "student": "student|candidate|pupil|learner|person|matric(ulation)?|registration|roll|sid",
@@ -40,6 +42,12 @@ def at(place: str) -> Iterator[None]:
         raise DataError(f"{place}: {error}") from None
 
 
+def whole_number(text: str) -> int:
+    if not (match := re.fullmatch(r"([0-9]{1,9}|[1-9][0-9]{0,2}[, ][0-9]{3})([.,]0)?", text)):
+        raise DataError(f"'{text[:40]}' is not a whole number from 0 to a billion.")
+    return int(re.sub("[, ]", "", match[1]))
+
+
 def plain(header: str) -> str:
     return re.sub(r"[\W_]", "", header.lower())
 
@@ -61,7 +69,7 @@ class Sheet:
         from derivo_plugins.tables import read_table
 
         self.path = Path(path)
-        self.table = read_table(self.path, as_text=True, expected=list(expected))
+        self.table = read_table(self.path, as_text=True, expected=expected, sheet=sheet)
         self.free = list(map(str, self.table.columns))
         """The headers that have no role yet."""
 
@@ -99,3 +107,27 @@ class Sheet:
 
     def place(self, row: object) -> str:
         return f"{self.path}, row {row}"
+
+    def values(self, column: "pd.Series[str] | None", read: Callable[[str], T]) -> list[T]:
+        """What `read` makes of each cell. A missing column reads as empty cells."""
+        if column is None:
+            return [read("")] * len(self.table)
+        known = {}
+        for row, cell in column.drop_duplicates().items():
+            with at(f"{self.place(row)}, column '{column.name}'"):
+                known[cell] = read(cell)
+        return [known[cell] for cell in column]
+
+    def moments(self, dates: "pd.Series[str]", times: "pd.Series[str] | None") -> "pd.Series[Any]":
+        """NaT for an empty date. Without times, the dates may hold them."""
+        from derivo_plugins.tables import as_dates
+
+        with at(str(self.path)):
+            days = as_dates(dates.mask(dates == "").to_frame(), str(dates.name))
+        return days if times is None else days.dt.normalize() + self.times(times)
+
+    def times(self, times: "pd.Series[str]") -> "pd.Series[Any]":
+        from derivo_plugins.tables import as_times
+
+        with at(str(self.path)):
+            return as_times(times.mask(times == "").to_frame(), str(times.name))

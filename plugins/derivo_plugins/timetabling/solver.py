@@ -9,27 +9,23 @@ from typing import Any
 import attrs
 import numpy as np
 
-from derivo import DerivoError, Phenotypes, Run, SettingError, Setup, native, settings
+from derivo import DerivoError, SettingError, native, settings
 from derivo.engine import available_cores, checked_seed
-from derivo_plugins.timetabling.annealing import (
-    Annealing,
-    copies_for,
-    steps_per_call,
-    typical_step_seconds,
-)
-from derivo_plugins.timetabling.binding import CompiledInstance
-from derivo_plugins.timetabling.heuristics import SATURATION
-from derivo_plugins.timetabling.instance import Instance, Ints
-from derivo_plugins.timetabling.obstacles import Obstacle, find_obstacle
-from derivo_plugins.timetabling.problem import Timetabling
+from derivo_plugins.expressions import Programs
+from derivo_plugins.timetabling import improvement
+from derivo_plugins.timetabling.annealing import Annealing, copies_for
+from derivo_plugins.timetabling.heuristics import SATURATION, constructs
+from derivo_plugins.timetabling.instance import Instance
+from derivo_plugins.timetabling.model import Layout, Model
+from derivo_plugins.timetabling.obstacles import Obstacle, find_obstacle, find_relaxation
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 DEFAULT_SECONDS = 10.0
+STEPS_PER_SECOND = 1e6
+"""Only for planning: a factor of two either way does no harm."""
 ROUNDS = 300
-"""The temperature falls in about so many rounds, or more if they would be long."""
-FEWEST_BUILDS = 2000
-"""Evolution starts only if its share of the budget would pay for so many plain builds."""
-REPAIR_ROUND = 10_000
+"""The search takes about so many rounds, or more if they would be long."""
+REPAIR_ROUND, LONGEST_ROUND = 20_000, 50_000
 
 
 @attrs.frozen(kw_only=True)
@@ -42,25 +38,28 @@ class Plan:
     steps: int | None = settings.integer(None, "A budget that repeats exactly.", high=10**15)
     seed: int | None = settings.integer(None, "Default: a fresh one.")
     jobs: int | None = settings.integer(None, "Threads. Default: the cores.", low=1, high=1024)
-    construction: float = settings.probability(0.02, "The budget's share for evolving heuristics.")
-    heuristic: str | None = settings.anything(None, "Build with this rather than evolve one.")
+    heuristic: str | None = settings.anything(None, "One that improves, or one that constructs.")
     start: Timetable | None = settings.anything(None, "Start from this, even if it has clashes.")
+    improve: bool = settings.flag(True, "Otherwise stop at the first solution.")
     clock: Callable[[], float] = settings.anything(time.perf_counter, "What seconds are read from.")
 
     def __attrs_post_init__(self) -> None:
-        for one, other in (("seconds", "steps"), ("heuristic", "start")):
-            if getattr(self, one) is not None and getattr(self, other) is not None:
-                raise SettingError(f"Give {one} or {other}, not both.")
+        if self.seconds is not None and self.steps is not None:
+            raise SettingError("Give seconds or steps, not both.")
         if "\0" in (self.heuristic or ""):
             raise SettingError("The heuristic is not text: it holds a zero byte.")
+        if self.start is not None and constructs(self.heuristic or ""):
+            raise SettingError("Give start or a heuristic that constructs, not both.")
 
 
 class Unsolved(DerivoError):
     """No solution was found. `timetable` leaves exams unplaced; `obstacle` may prove it must."""
 
-    def __init__(self, timetable: Timetable, obstacle: Obstacle | None) -> None:
-        super().__init__(timetable, obstacle)
-        self.timetable, self.obstacle = timetable, obstacle
+    def __init__(
+        self, timetable: Timetable, obstacle: Obstacle | None, in_the_way: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(timetable, obstacle, in_the_way)
+        self.timetable, self.obstacle, self.in_the_way = timetable, obstacle, in_the_way
 
     def __str__(self) -> str:
         instance = self.timetable.instance
@@ -68,6 +67,8 @@ class Unsolved(DerivoError):
         verdict = "A longer search or more slots may find one."
         if self.obstacle is not None:
             verdict = f"None exists, because {self.obstacle}"
+        if self.in_the_way:
+            verdict += "\n  ".join(["\nThere is a timetable without:", *self.in_the_way])
         return (
             f"No clash-free timetable was found in {instance.slots} slots.\n"
             f"Exams left over: {left}\n{verdict}"
@@ -82,12 +83,13 @@ class Solver:
         self._started = plan.clock() if started is None else started
         self.instance, self.plan, self.seed = instance, plan, checked_seed(plan.seed)
         self.best = Timetable(instance, np.full(instance.exams, UNPLACED))
-        self.heuristic: str | None = None
+        self.heuristic = plan.heuristic or improvement.DEFAULT
         self.obstacle: Obstacle | None = None
+        self.in_the_way: tuple[str, ...] = ()
         self.phase, self.steps = "Constructing", 0
         self._seconds = DEFAULT_SECONDS if plan.seconds is None else plan.seconds
         self._jobs = plan.jobs or available_cores()
-        self._kernels, self._rng = CompiledInstance(instance), np.random.default_rng(self.seed)
+        self._rng = np.random.default_rng(self.seed)
         self._report: Callable[[Solver], object] = id
 
     @property
@@ -100,111 +102,67 @@ class Solver:
 
     def run(self, report: Callable[["Solver"], object] = id) -> Timetable:
         """Spend the budget, calling `report` after each round. Raises `Unsolved`."""
-        self._report = report
-        # A solution comes first, so that there is one to show whenever the search is stopped.
-        started, start = self.plan.clock(), self.plan.start
+        self._report, start, builds = report, self.plan.start, constructs(self.heuristic)
+        heuristic = improvement.compiled(improvement.DEFAULT if builds else self.heuristic)
+        model = Model(self.instance, start)
         if start is None:
-            self.heuristic = self.plan.heuristic or SATURATION
-            self._build(self.heuristic)
-        first_build = self.plan.clock() - started
-        self._repair((start or self.best).slots)
-        if not self.best.valid:
-            raise Unsolved(self.best, self.obstacle)
-        if start is None and self.best.penalty:
-            self._construct(first_build)
-        self._improve()
+            builder = self.heuristic if builds else SATURATION
+            layout = model.build(builder, native.seed_from(self._rng))
+        else:
+            layout = model.layout_of(start)
+        layout = self._complete(model, layout)
+        if self.plan.improve:
+            self._improve(model, heuristic, layout)
         return self.best
 
-    def _offer(self, slots: Ints) -> None:
-        offered, best = Timetable(self.instance, slots), self.best
-        if (len(offered.unplaced), offered.penalty) < (len(best.unplaced), best.penalty):
-            self.best = offered
-
-    def _build(self, heuristic: str) -> bool:
-        """Returns whether another build could differ."""
-        builds = self._kernels.build(Phenotypes([heuristic]), 0, [native.seed_from(self._rng)])
-        self.steps += self.instance.exams
-        self._offer(builds.slots)
-        return bool(builds.draws[0])
-
-    def _construct(self, build_seconds: float) -> None:
-        self.phase, plan, begun = "Constructing", self.plan, self.progress
-        until = begun + plan.construction * (1 - begun)
-        if plan.heuristic is not None:
-            while self.progress < until and self._build(plan.heuristic):
-                self._report(self)
-            return
-        if plan.steps is not None:
-            builds = (until - begun) * plan.steps / self.instance.exams
-        else:  # the first build also pays for warming up, and is about ten times slower
-            builds = (until - begun) * self._seconds / (build_seconds / 10 + 1e-9)
-        if builds >= FEWEST_BUILDS or plan.construction == 1:
-            self._evolve(until)
-
-    def _evolve(self, until: float) -> None:
-        """Run after run: one long run settles on a heuristic, and then meets little that is new."""
-        problem, number = Timetabling(instance=self.instance), 0
-        setup = Setup.of(problem, method="gphh", threads=self._jobs)
-        each_generation = setup.population * problem.builds * self.instance.exams
-        while self.best.penalty and (share := until - self.progress) > 0:
-            seconds = share * self._seconds if self.plan.steps is None else None
-            run, number = Run(attrs.evolve(setup, seconds=seconds), self.seed, number), number + 1
-            (judge,) = problem.judges(0, run.objective.state)
-            while run.stopped_by is None and self.progress < until:
-                try:
-                    run.step()
-                finally:  # also on Ctrl-C
-                    self._offer((judge.best() or self.best).slots)
-                self.steps += each_generation
-                self._report(self)
-            self._challenge(run)
-
-    def _challenge(self, run: Run) -> None:
-        """A run's winner takes the heuristic's place only by beating it on fresh seeds."""
-        result, confirm = run.result(), run.objective.confirm
-        if result.best and confirm and self.heuristic:
-            rivals = [self.heuristic, result.best.phenotype]
-            self.heuristic = rivals[confirm(rivals, result.evaluations)[0]]
-
-    def _repair(self, slots: Ints) -> None:
-        self.phase, weights, rounds = "Repairing", np.ones(self.instance.exams, np.int64), 0
-        self._offer(self._kernels.repair(slots, weights, 0, 0)[1])
-        while not self.best.valid and (not rounds or (self.progress < 1 and not self.obstacle)):
+    def _complete(self, model: Model, layout: Layout) -> Layout:
+        self.phase, weights, rounds = "Repairing", np.ones(model.groups, np.int64), 0
+        while not rounds or (self.progress < 1 and not self.obstacle):
             seed = native.seed_from(self._rng)
-            slots, best = self._kernels.repair(slots, weights, REPAIR_ROUND, seed)
-            self._offer(best)
-            self.steps, rounds = self.steps + REPAIR_ROUND, rounds + 1
-            if rounds == 1 and not self.best.valid:
+            layout, fullest, steps = model.repair(layout, weights, REPAIR_ROUND, seed)
+            self.steps, rounds = self.steps + steps, rounds + 1
+            if len((offered := model.timetable(fullest)).unplaced) < len(self.best.unplaced):
+                self.best = offered
+            if fullest.complete:
+                return fullest
+            if rounds == 1:
                 self.obstacle = find_obstacle(self.instance)
             self._report(self)
+        self.phase = "Looking for the cause"
+        self._report(self)
+        self.in_the_way = find_relaxation(self.best)
+        raise Unsolved(self.best, self.obstacle, self.in_the_way)
 
-    def _improve(self) -> None:
+    def _improve(self, model: Model, heuristic: Programs, start: Layout) -> None:
         self.phase, begun, timed = "Improving", self.progress, self.plan.steps is None
-        copies, steps = self._share_out()
-        annealing = Annealing(self._kernels, self.best.slots, copies, self._rng)
-        (fewest, most), lowest = steps_per_call(self.instance), self.best.penalty
+        copies, steps = self._share_out(model)
+        annealing = Annealing(model, heuristic, start, copies, self._rng)
+        lowest, stride = start.penalty, 1 / ROUNDS
         with ThreadPoolExecutor(self._jobs, "derivo") as pool:
             while lowest and (progress := self.progress) < 1:
-                count = round(min(max(steps, fewest), most))
+                count = round(max(min(steps, LONGEST_ROUND), model.fewest_steps))
                 share = (progress - begun) / (1 - begun)
-                outcome = annealing.advance(share, count, pool.map if self._jobs > 1 else map)
+                if self.plan.steps is not None:
+                    count = min(count, math.ceil((self.plan.steps - self.steps) / copies))
+                    stride = count * copies / self.plan.steps / (1 - begun)
+                span = share, min(share + stride, 1)
+                outcome = annealing.advance(span, count, pool.map if self._jobs > 1 else map)
                 self.steps += count * copies
-                if outcome.best_penalty < lowest:
-                    lowest, self.best = outcome.best_penalty, Timetable(self.instance, outcome.best)
-                if timed:  # steps get quicker as the timetables cool
-                    taken = self.progress - progress + 1e-12
-                    steps = count * min((1 - begun) / ROUNDS / taken, 2)
+                if outcome.penalty < lowest:
+                    lowest, self.best = outcome.penalty, model.timetable(outcome)
+                if timed:
+                    stride = (self.progress - progress + 1e-12) / (1 - begun)
+                    steps = count * min(1 / ROUNDS / stride, 2)
                 self._report(self)
 
-    def _share_out(self) -> tuple[int, float]:
+    def _share_out(self, model: Model) -> tuple[int, float]:
         """The copies to anneal, and their steps in a round. Only seconds make the threads count."""
         if self.plan.steps is not None:
             steps: float = self.plan.steps - self.steps
-            copies = copies_for(self.instance, steps)
+            copies = copies_for(model, steps)
         else:
-            seconds = (1 - self.progress) * self._seconds * self._jobs
-            steps = seconds / typical_step_seconds(self.instance)
-            copies = self._jobs * math.ceil(copies_for(self.instance, steps) / self._jobs)
+            steps = (1 - self.progress) * self._seconds * self._jobs * STEPS_PER_SECOND
+            copies = self._jobs * math.ceil(copies_for(model, steps) / self._jobs)
         return copies, steps / copies / ROUNDS
 
 

@@ -1,105 +1,164 @@
-"""Reads and writes timetables, and reads pins and bars. Slots are numbered from 0 in all."""
+"""Reads and writes timetables. Slots are numbered from 0 in all."""
 
-import csv
-import io
 import os
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from derivo import DataError
+from derivo import DataError, SettingError
+from derivo.files import write_atomically
+from derivo_plugins.timetabling import itc, publishing
 from derivo_plugins.timetabling.instance import Instance
 from derivo_plugins.timetabling.reading import lines_of
-from derivo_plugins.timetabling.sheets import Sheet, at
-from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
-
-_FORMULA_STARTS = tuple("=+-@\t\r")
-_PINS, _BARS = ("pin", "pinned"), ("bar", "barred")
+from derivo_plugins.timetabling.sheets import Sheet, at, whole_number
+from derivo_plugins.timetabling.timetable import UNPLACED, Place, Timetable
 
 
-def _slot(text: str, instance: Instance) -> int:
-    if not (match := re.fullmatch(r"(-?[0-9]{1,9})([.,]0)?", text)):
-        raise DataError(f"the slot '{text[:40]}' is not a whole number.")
-    return instance.checked_slot(int(match[1]))
+class Published(NamedTuple):
+    timetable: Timetable
+    """Without the exams, sittings and rooms that the instance no longer has."""
+    places: dict[str, Place]
+    """Of every exam that the file places."""
 
 
-def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
-    """The place, the exam and the slot of each entry."""
+class _Entry(NamedTuple):
+    line: str
+    exam: str
+    when: str
+    """As `Instance.when` gives it, or empty."""
+    room: str = ""
+    students: str = ""
+
+
+def _slot(text: str) -> str:
+    return "" if text in ("", str(UNPLACED)) else f"slot {whole_number(text)}"
+
+
+def _sheet(path: Path) -> Sheet:
+    if path.suffix.lower() == ".xlsx":
+        try:
+            return Sheet(path, publishing.FIRST_SHEET)
+        except DataError:
+            pass  # the office has made its own
+    return Sheet(path)
+
+
+def _entries(path: Path, instance: Instance) -> Iterator[_Entry]:
     if path.suffix.lower() == ".sol":
-        for place, words in lines_of(path):
-            if len(words) < 2:
-                raise DataError(f"{place}: expected an exam and its slot.")
-            yield place, " ".join(words[:-1]), words[-1]
+        for line, words in lines_of(path):
+            with at(line):
+                if len(words) < 2:
+                    raise DataError("expected an exam and its slot.")
+                entry = _Entry(line, " ".join(words[:-1]), _slot(words[-1]))
+            yield entry
         return
-    sheet = Sheet(path)
-    exams, slots = sheet.required("exam"), sheet.required("slot", filled=False)
-    for row, exam, slot in zip(exams.index, exams, slots, strict=True):
-        yield f"{path}, row {row}", exam, slot
+    sheet = _sheet(path)
+    columns = [list(map(sheet.place, sheet.table.index)), list(sheet.required("exam"))]
+    if instance.calendar and sheet.header("date"):
+        moments = sheet.moments(sheet.required("date", False), sheet.optional("start"))
+        columns.append(list(moments.dt.strftime("%Y-%m-%d %H:%M").fillna("")))
+    elif sheet.header("date") and not sheet.header("slot"):
+        raise SettingError(f"{path} has dates, so it needs its --calendar.")
+    else:
+        columns.append(sheet.values(sheet.required("slot", False), _slot))
+    for role in ("room", "student") if instance.rooms else ():
+        columns.append(sheet.values(sheet.optional(role), str))
+    yield from map(_Entry, *columns)
 
 
 def read_timetable(path: str | os.PathLike[str], instance: Instance) -> Timetable:
-    """`exam slot` lines from a `.sol` file, or else a table with those two columns.
+    """From a `.sol` or `.sln` file, or a table of exam, slot (or date and start) and room.
 
     An exam is unplaced if it is missing, or its slot is empty or -1.
     """
-    given: dict[int, int] = {}
-    for place, exam, text in _entries(Path(path)):
-        with at(place):
-            slot = UNPLACED if text in ("", str(UNPLACED)) else _slot(text, instance)
-            if given.setdefault(instance.number_of(exam), slot) != slot:
-                raise DataError(f"the exam '{exam}' has another slot further up.")
-    return Timetable(instance, [given.get(exam, UNPLACED) for exam in range(instance.exams)])
+    return read_published(path, instance, strict=True).timetable
 
 
-def read_rules(path: Path, instance: Instance) -> Instance:
-    """The instance under a table of exam, rule (pin or bar) and slot."""
-    columns = list(map(Sheet(path).required, ("exam", "rule", "slot")))
-    pinned, barred = defaultdict(list), defaultdict(list)
-    for row, exam, rule, slot in zip(columns[0].index, *columns, strict=True):
-        with at(f"{path}, row {row}"):
-            if rule.lower() not in _PINS + _BARS:
-                raise DataError(f"the rule '{rule}' is neither pin nor bar.")
-            name, number = instance.names[instance.number_of(exam)], _slot(slot, instance)
-            if rule.lower() in _PINS:
-                pinned[name].append(number)
-            else:
-                barred[name].append(number)
-    return instance.with_rules(pinned, barred)
+def read_published(
+    path: str | os.PathLike[str], instance: Instance, strict: bool = False
+) -> Published:
+    """As `read_timetable`, but exams, sittings and rooms may have gone since it was written."""
+    if (path := Path(path)).suffix.lower() == ".sln":
+        timetable = itc.read_sln(path, instance)
+        return Published(timetable, timetable.places())
+    numbers = {key: n for n in range(instance.slots) for key in (f"slot {n}", instance.when(n))}
+    rooms = {room.name.casefold(): number for number, room in enumerate(instance.rooms)}
+    slots, places = np.full(instance.exams, UNPLACED), dict[str, Place]()
+    seating: dict[int, dict[int, int]] = defaultdict(dict)
+    for line, name, when, room_name, students in _entries(path, instance):
+        with at(line):
+            exam = instance.number_of(name) if strict else instance.find(name)
+            slot = numbers.get(when, UNPLACED)
+            room = rooms.get(
+                room_name.removeprefix("'").casefold(), rooms.get(room_name.casefold())
+            )
+            if strict and when and slot == UNPLACED:
+                span = " to ".join(instance.when(n) for n in (0, instance.slots - 1))
+                raise DataError(f"there is no {when}: slots go from {span.replace('slot ', '')}.")
+            if strict and room_name and room is None:
+                raise DataError(f"there is no room '{room_name}'.")
+            name = name if exam is None else instance.names[exam]
+            when = when if slot == UNPLACED else instance.when(slot)
+            if (earlier := places.get(name, Place(when))).when != when:
+                raise DataError(f"the exam '{name}' has another slot further up.")
+            room_name = room_name if room is None else instance.rooms[room].name
+            places[name] = Place(when, tuple(sorted({*earlier.rooms, room_name} - {""})))
+            if exam is not None:
+                slots[exam] = slot
+                if room is not None:
+                    seating[exam][room] = whole_number(students or "0")
+    placed = {name: place for name, place in places.items() if place.when}
+    return Published(Timetable(instance, slots, _seated(instance, slots, seating)), placed)
 
 
-def as_csv(timetable: Timetable) -> str:
-    """By slot, unplaced exams first. A name that a spreadsheet would run gets a ' before it."""
-    instance, text = timetable.instance, io.StringIO()
-    text.write("exam,slot,students\n")
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    for exam in np.argsort(timetable.slots, kind="stable"):
-        name, slot = instance.names[exam], int(timetable.slots[exam])
-        safe = "'" + name if name.startswith(_FORMULA_STARTS) else name
-        writer.writerow([safe, "" if slot == UNPLACED else slot, int(instance.sizes[exam])])
-    return text.getvalue()
+def _seated(
+    instance: Instance, slots: np.ndarray, seating: dict[int, dict[int, int]]
+) -> list[tuple[int, int, int]]:
+    """Enrolments may have changed, or the file give no numbers. Then the students who are not
+    accounted for take the spare seats of the exam's rooms, and any others crowd its last room.
+    """
+    taken = Counter[tuple[int, int]]()
+    for exam, shares in seating.items():
+        left = instance.sizes[exam]
+        for room, students in shares.items():
+            shares[room] = min(students, left)
+            left -= shares[room]
+            taken[slots[exam], room] += shares[room]
+    for exam, shares in sorted(seating.items(), key=lambda item: len(item[1])):
+        left = instance.sizes[exam] - sum(shares.values())
+        for place, room in enumerate(shares, 1):
+            spare = max(instance.rooms[room].seats - taken[slots[exam], room], 0)
+            added = left if place == len(shares) else min(left, spare)
+            shares[room], left = shares[room] + added, left - added
+            taken[slots[exam], room] += added
+    return [(exam, *share) for exam, shares in seating.items() for share in shares.items()]
 
 
-def write_timetable(timetable: Timetable, path: str | os.PathLike[str]) -> None:
-    """`exam slot` lines to a `.sol` file, or else CSV."""
-    path = Path(path)
+def check_format(path: Path, instance: Instance) -> None:
+    if path.suffix.lower() == ".sol" and instance.rooms:
+        raise SettingError(f"{path} could not hold the rooms. Name a .csv or .xlsx file.")
+    if path.suffix.lower() == ".sln" and (instance.splits or not instance.rooms):
+        raise SettingError(f"{path}: an .sln file goes only with an .exam file.")
+
+
+def write_timetable(
+    timetable: Timetable, path: str | os.PathLike[str], **sheets: publishing.Table
+) -> None:
+    """As `.sol`, `.sln`, `.xlsx` with any further sheets, or else CSV."""
+    check_format(path := Path(path), timetable.instance)
     if path.suffix.lower() == ".sol":
-        text = "".join(f"{exam} {slot}\n" for exam, slot in timetable.by_name().items())
+        lines = (f"{exam} {slot}\n" for exam, slot in timetable.by_name().items())
+        write_atomically(path, "".join(lines))
+    elif path.suffix.lower() == ".sln":
+        write_atomically(path, itc.as_sln(timetable))
     else:
-        text = as_csv(timetable)
-        text = text if text.isascii() else "\ufeff" + text  # or Excel assumes a local encoding
-    write_text(path, text)
-
-
-def write_text(path: Path, text: str) -> None:
-    """A file that is there already stays whole if writing fails."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise DataError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
+        publishing.write_tables(
+            path,
+            **{publishing.FIRST_SHEET: publishing.exam_rows(timetable)},
+            Students=publishing.student_rows(timetable),
+            Summary=publishing.summary_rows(timetable),
+            **sheets,
+        )

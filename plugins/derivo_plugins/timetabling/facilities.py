@@ -1,0 +1,72 @@
+"""When and where exams can be held, and what is unwelcome."""
+
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import attrs
+import numpy as np
+
+from derivo import settings
+from derivo.native import Indices
+
+MAX_WEIGHT = 1_000_000
+
+
+@attrs.frozen
+class Sitting:
+    start: datetime
+    minutes: int
+    penalty: int = 0
+    """For each exam that takes it."""
+
+    @property
+    def end(self) -> datetime:
+        return self.start + timedelta(minutes=self.minutes)
+
+    def __str__(self) -> str:
+        return f"{self.start:%Y-%m-%d %H:%M}"
+
+
+@attrs.frozen
+class Calendar:
+    """A sitting for each slot, in the order of time."""
+
+    sittings: tuple[Sitting, ...] = attrs.field(converter=tuple)
+
+    @cached_property
+    def days(self) -> Indices:
+        """Each sitting's, numbered from 0 without gaps."""
+        dates = groupby(sitting.start.date() for sitting in self.sittings)
+        return np.array([day for day, (_, same) in enumerate(dates) for _ in same])
+
+
+@attrs.frozen
+class Room:
+    name: str
+    seats: int
+    penalty: int = 0
+    """For each exam that uses it."""
+    exclusive: bool = False
+    """It holds one exam at a time."""
+
+
+def _weight(default: int | None, doc: str) -> Any:
+    return settings.integer(default, doc, low=0, high=MAX_WEIGHT)
+
+
+@attrs.frozen(kw_only=True)
+class Weights:
+    """The penalties. All but the last two need a calendar."""
+
+    two_in_a_row: int = _weight(30, "For a student's exams in adjacent sittings of a day.")
+    two_in_a_day: int = _weight(20, "For a student's exams in other sittings of a day.")
+    three_in_a_day: int = _weight(100, "For each three exams of a student on a day.")
+    spread: int = _weight(1, "For a student's exams within spread_slots of each other.")
+    spread_slots: int = _weight(5, "Sittings, counted across days too.")
+    front_load: int = _weight(20, "For each of the large_exams in one of the late_slots.")
+    large_exams: int | None = _weight(None, "How many. Default: a tenth of the exams.")
+    late_slots: int | None = _weight(None, "How many. Default: a quarter of the sittings.")
+    mixed_durations: int = _weight(10, "For each further duration in a room and sitting.")
+    split: int = _weight(20, "For each further room of an exam.")

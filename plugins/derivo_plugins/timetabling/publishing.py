@@ -1,0 +1,151 @@
+"""The tables that an office hands out, as CSV or a workbook."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time, timedelta
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from derivo.files import write_atomically
+from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
+
+Table: TypeAlias = Iterable[Sequence[Any]]
+"""Rows, of which the first is the header."""
+
+FIRST_SHEET = "Timetable"
+SHEET_ROWS = 1_000_000
+_FORMULA_STARTS = tuple("=+-@\t\r")
+
+
+def _header(timetable: Timetable) -> list[str]:
+    instance = timetable.instance
+    when = ["date", "start", "end"] if instance.calendar else ["slot"]
+    return ["exam", *when, *["room"] * bool(instance.rooms)]
+
+
+def _shares(timetable: Timetable) -> Iterator[tuple[int, list[Any], int]]:
+    """By slot, for each exam and room: the exam, the cells under `_header`, and the students."""
+    instance = timetable.instance
+    for exam in np.argsort(timetable.slots, kind="stable").tolist():
+        slot = int(timetable.slots[exam])
+        when: list[Any] = [""] * (3 if instance.calendar else 1) if slot == UNPLACED else [slot]
+        if instance.calendar and slot != UNPLACED:
+            sitting = instance.calendar.sittings[slot]
+            length = timedelta(minutes=int(instance.durations[exam]) or sitting.minutes)
+            when = [sitting.start.date(), sitting.start.time(), (sitting.start + length).time()]
+        for room, students in timetable.rooms_of(exam) or [("", int(instance.sizes[exam]))]:
+            yield exam, [instance.names[exam], *when, *[room] * bool(instance.rooms)], students
+
+
+def exam_rows(timetable: Timetable) -> Table:
+    yield [*_header(timetable), "students"]
+    yield from ([*cells, students] for _, cells, students in _shares(timetable))
+
+
+def student_rows(timetable: Timetable) -> Table:
+    """Each student's exams in order. A split exam's students fill its rooms in their order."""
+    instance = timetable.instance
+    own: list[list[list[Any]]] = [[] for _ in range(instance.students)]
+    seated = np.zeros(instance.exams, np.int64)
+    for exam, cells, count in _shares(timetable):
+        for student in instance.students_of(exam)[seated[exam] :][:count]:
+            own[student].append(cells)
+        seated[exam] += count
+    yield ["student", *_header(timetable)]
+    for name, exams in zip(instance.student_names, own, strict=True):
+        yield from ([str(name), *cells] for cells in exams)
+
+
+def hardships(timetable: Timetable) -> dict[str, int]:
+    """How many students have each, once or more."""
+    calendar, slots = timetable.instance.calendar, np.arange(timetable.instance.slots)
+    sat = timetable.attendance(slots)
+    present = sat.sign()
+    follows = present[1:].multiply(present[:-1]).tocsr()
+
+    def students(cells: Any) -> int:
+        return len(np.unique(cells.nonzero()[1]))
+
+    counts = {"a clash": students(sat > 1)}
+    if calendar is None:
+        return counts | {"two exams in a row": students(follows)}
+    daily, same_day = timetable.attendance(calendar.days), np.diff(calendar.days) == 0
+    nights = np.diff([sitting.start.toordinal() for sitting in calendar.sittings]) == 1
+    return counts | {
+        "two exams in a row": students(follows[same_day]),
+        "two or more exams in a day": students(daily > 1),
+        "three or more exams in a day": students(daily > 2),
+        "a day's last sitting and the next day's first": students(follows[nights]),
+    }
+
+
+def summary_rows(timetable: Timetable) -> Table:
+    yield ["what", "count"]
+    yield ["Exams", timetable.instance.exams]
+    yield ["Students", timetable.instance.students]
+    yield from ([f"Students with {what}", count] for what, count in hardships(timetable).items())
+    yield ["Penalty", timetable.penalty]
+    for name, part in timetable.parts.items():
+        yield [f"Penalty for {name.replace('_', ' ')}", part]
+
+
+def as_csv(table: Table) -> str:
+    """Text that a spreadsheet would run gets a ' before it."""
+
+    def written(cell: Any) -> Any:
+        if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS):
+            return "'" + cell
+        return f"{cell:%H:%M}" if isinstance(cell, time) else cell
+
+    text, rows = io.StringIO(), iter(table)
+    text.write(",".join(next(rows)) + "\n")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows(map(written, row) for row in rows)
+    return text.getvalue()
+
+
+def write_tables(path: Path, **tables: Table) -> None:
+    """Each as a sheet of an `.xlsx` file, or else the first as CSV."""
+    if path.suffix.lower() == ".xlsx":
+        write_atomically(path, _as_workbook(tables))
+    else:
+        text = as_csv(next(iter(tables.values())))
+        write_atomically(path, text if text.isascii() else "\ufeff" + text)  # or Excel guesses
+
+
+def _as_workbook(tables: dict[str, Table]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    def written(sheet: Any, value: Any) -> Any:
+        if isinstance(value, str):
+            cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+            cell.data_type = "s"  # never a formula
+        elif isinstance(value, date | time):
+            cell = WriteOnlyCell(sheet, value)
+            cell.number_format = "hh:mm" if isinstance(value, time) else "ddd yyyy-mm-dd"
+        else:
+            return value
+        return cell
+
+    book, content = Workbook(write_only=True), io.BytesIO()
+    for name, table in tables.items():
+        rows = iter(table)
+        header, first = next(rows), list(islice(rows, 100))
+        while True:
+            sheet = book.create_sheet(name)  # a name that is taken gets a number
+            sheet.freeze_panes = "A2"
+            for number, cells in enumerate(zip(header, *first, strict=True), 1):
+                width = min(max(len(str(cell)) for cell in cells) + 6, 60)
+                sheet.column_dimensions[get_column_letter(number)].width = width
+            for row in chain([header], first, islice(rows, SHEET_ROWS)):
+                sheet.append([written(sheet, value) for value in row])
+            if not (first := list(islice(rows, 100))):
+                break
+    book.save(content)
+    return content.getvalue()
