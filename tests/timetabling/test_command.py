@@ -58,6 +58,7 @@ def test_solve_with_seats_rules_and_a_picture(cli, rng):
     assert (result.exit_code, solved["penalty"]) == (0, penalty)
     assert solved["cost"] == penalty / len(students)
     scored = json.loads(cli("timetable", "score", file, "a.sol", *options).stdout)
+    assert scored.pop("faults") == []
     assert scored.items() <= solved.items()
     assert "<svg" in Path("a.svg").read_text()
 
@@ -68,7 +69,8 @@ def test_score_names_every_fault(cli):
     arguments = (file, written("t.sol", "1 0\n2 0\n3 2\n"), "--seats", 3, "--rules", rules)
     result = cli("timetable", "score", *arguments, "--json")
     faults = dict.fromkeys(["clashes", "unplaced", "misplaced", "overfull"], 1)
-    assert json.loads(result.stdout) == {"valid": False, "penalty": 16, "cost": 16 / 3, **faults}
+    expected = {"valid": False, "penalty": 16, "cost": 16 / 3, **faults}
+    assert expected.items() <= json.loads(result.stdout).items()
     result = cli("timetable", "score", *arguments)
     assert result.exit_code == 1
     for words in ("1 and 2", "4 has no slot", "3 may not take", "needs 4 seats", "Not a solution"):
@@ -87,8 +89,10 @@ def test_failure_leaves_an_earlier_solution_alone(cli):
     assert cli("timetable", "solve", file, "--slots", 2).stdout == ""
 
 
-def test_ctrl_c_writes_the_best_so_far(cli, rng, monkeypatch):
+def test_ctrl_c_writes_the_best_so_far_but_not_over_a_better(cli, rng, monkeypatch):
     file, students = toronto(random_students(rng, 40, 80))
+    cli("timetable", "solve", file, "--slots", 14, "--steps", 20_000, "--out", "good.sol")
+    good = Path("good.sol").read_text()
     advance, met = Annealing.advance, []
 
     def interrupted(*arguments):
@@ -100,13 +104,14 @@ def test_ctrl_c_writes_the_best_so_far(cli, rng, monkeypatch):
     monkeypatch.setattr(Annealing, "advance", interrupted)
     result = cli("timetable", "solve", file, "--slots", 14, "--steps", 10**5, "--out", "a.sol")
     assert result.exit_code == 130
-    assert check(students, read_sol("a.sol"), 14) <= min(each.best_penalty for each in met)
+    assert check(students, read_sol("a.sol"), 14) <= min(each.penalty for each in met)
+    cli("timetable", "solve", file, "--slots", 14, "--out", "good.sol")
+    assert Path("good.sol").read_text() == good
+    assert check(students, read_sol("good.interrupted.sol"), 14) > 0
 
 
-def test_a_saved_heuristic_serves_another_instance(cli, rng):
-    written("small.csv", cli("timetable", "demo", "--exams", 12).stdout)
-    evolving = ("--steps", 30_000, "--construction", 1, "--save-heuristic", "h.lua")
-    assert cli("timetable", "solve", "small.csv", "--slots", 24, *evolving).exit_code == 0
+def test_a_saved_construction_heuristic_is_used(cli, rng):
+    written("h.lua", "while firstExam(leastSlot(allExams(t)))~=0 do firstSlot(allSlots(t)) end\n")
     file, students = toronto(random_students(rng, 30, 40))
     result = cli(
         "timetable", "solve", file, "--slots", 20, *QUICK, "--heuristic", "h.lua", "--json"
@@ -125,6 +130,7 @@ def test_any_names_come_back_and_stay_text(cli, out):
     solved = json.loads(cli("timetable", "solve", "e.csv", *solving).stdout)
     assert solved["penalty"] == penalty_of([set(names)], solved["timetable"]) > 0
     scored = json.loads(cli("timetable", "score", "e.csv", out, "--json").stdout)
+    assert scored.pop("faults") == []
     assert scored.items() <= solved.items()
     if out == "a.csv":
         cells = [row[0] for row in csv.reader(Path(out).read_text("utf-8-sig").splitlines())]
@@ -186,13 +192,13 @@ def test_toronto_files_with_and_without_courses():
         ({"e.csv": "ann,Maths\nbob,Art\n"}, "solve e.csv", "which column holds the student"),
         ({"e.csv": "student,course,module\na,b,c\n"}, "solve e.csv", "--exam-column"),
         ({}, "solve e.csv --out e.csv", "would overwrite"),
-        ({}, "solve e.csv --out a.xlsx", "must end in"),
+        ({}, "solve e.csv --out a.doc", "must end in"),
         ({}, "solve e.csv --out nowhere/a.csv", "folder is missing"),
         ({}, "solve e.csv --seats 5,5", "one for each of 4"),
         ({}, "solve e.csv --seats many", "whole number"),
         ({}, "solve e.csv --seconds 1 --steps 1", "not both"),
         ({"h.lua": "print(1)"}, "solve e.csv --heuristic h.lua", "'print' is not a name"),
-        ({"r.csv": "exam,rule,slot\nArt,fix,1\n"}, "solve e.csv --rules r.csv", "row 2: the rule"),
+        ({"r.csv": "exam,rule,slot\nArt,fix,1\n"}, "solve e.csv --rules r.csv", "the rule 'fix'"),
         ({"r.csv": "exam,rule,slot\nArt,pin,4\n"}, "solve e.csv --rules r.csv", "from 0 to 3"),
         ({"t.sol": "Art 1\nMath 2\n"}, "score e.csv t.sol", "line 2: there is no exam 'Math'"),
         ({"t.sol": "Art 1\nart 2\n"}, "score e.csv t.sol", "another slot"),

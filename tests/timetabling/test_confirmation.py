@@ -3,8 +3,7 @@ import pytest
 
 import derivo
 from derivo.engine import race
-from derivo_plugins.timetabling import Plan, Solver, Timetabling, construct, generate_instance
-from derivo_plugins.timetabling.heuristics import SATURATION
+from derivo_plugins.timetabling import Timetabling, construct, generate_instance
 
 INSTANCE = generate_instance(40, slots=16)
 ALPHA = 10_000
@@ -49,9 +48,3 @@ def test_a_race_sees_through_noise_within_its_budget(rng):
     assert sum(spent) <= 1000
     assert race(texts, measure, 0, rng) == 0  # only "5" and "20" enter
     assert race(["7", "7"], measure, 100, rng) == 0
-
-
-def test_the_solver_hands_over_a_heuristic_that_is_better_on_fresh_seeds():
-    solver = Solver(INSTANCE, Plan(steps=400_000, construction=1, seed=1, jobs=1))
-    solver.run()
-    assert true_fitness(solver.heuristic) < true_fitness(SATURATION)

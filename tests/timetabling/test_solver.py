@@ -14,10 +14,17 @@ from derivo_plugins.timetabling import (
     read_instance,
     solve,
 )
-from derivo_plugins.timetabling.binding import CompiledInstance
 from derivo_plugins.timetabling.demo import generate_enrolments
+from derivo_plugins.timetabling.improvement import compiled
+from derivo_plugins.timetabling.model import Model
 from derivo_plugins.timetabling.obstacles import find_clique, find_obstacle
 from timetabling.reference import check, enrolments, penalty_of, random_students, toronto_students
+
+
+def steady(temperature):
+    """Its unit, the median weight, is 8 with five slots."""
+    move = "chains(anywhere(anySitting(t)))"
+    return compiled(f"while metropolis(steady({temperature / 8})) do {move} end")
 
 
 def solutions(students, slots):
@@ -38,14 +45,15 @@ def test_annealing_keeps_every_rule_and_its_own_account(exams, slots, restricted
         seats = int(1.25 * instance.sizes.sum() / slots + instance.sizes.max() / 2)
         rules = {"seats": [seats] * slots, "pinned": {"e000": [1]}, "barred": {"e001": [1]}}
         instance = instance.with_seats(seats).with_rules(rules["pinned"], rules["barred"])
-    start = solve(instance, steps=0, seed=1).slots
+    model = Model(instance)
+    start = model.layout_of(solve(instance, steps=0, seed=1))
     for temperature in (1000, 10, 0.1):
-        outcome = CompiledInstance(instance).anneal(start, temperature, 3000, 1)
-        last, best = (Timetable(instance, each).by_name() for each in (outcome.slots, outcome.best))
-        assert check(students, last, slots, **rules) == outcome.penalty
-        assert check(students, best, slots, **rules) == outcome.best_penalty <= outcome.penalty
-        assert exams == 2 or (outcome.slots != start).any()
-        start = outcome.slots
+        outcome = model.improve(start, steady(temperature), 3000, 1)
+        assert (
+            check(students, model.timetable(outcome).by_name(), slots, **rules) == outcome.penalty
+        )
+        assert exams == 2 or (outcome.slots != start.slots).any()
+        start = outcome
 
 
 def test_annealing_samples_the_boltzmann_distribution():
@@ -53,10 +61,11 @@ def test_annealing_samples_the_boltzmann_distribution():
     instance, temperature = Instance.of(enrolments(students), 5), 12
     penalties = np.array([penalty for _, penalty in solutions(students, 5)])
     weights = np.exp(-penalties / temperature)
-    kernels, slots, seen = CompiledInstance(instance), solve(instance, steps=0).slots, []
+    model, heuristic, seen = Model(instance), steady(temperature), []
+    layout = model.layout_of(solve(instance, steps=0))
     for seed in range(3000):
-        slots, penalty, *_ = kernels.anneal(slots, temperature, 30, seed)
-        seen.append(penalty)
+        layout = model.improve(layout, heuristic, 1, seed)
+        seen.append(layout.penalty)
     assert np.mean(seen) == pytest.approx(np.average(penalties, weights=weights), abs=0.8)
     assert np.mean(seen) < penalties.mean() - 5
 
@@ -68,9 +77,8 @@ def test_small_instances_are_solved_to_optimality(rng):
         assert check(students, best.by_name(), 6) == min(p for _, p in solutions(students, 6))
 
 
-@pytest.mark.parametrize("construction", [0.02, 0.5])
-def test_steps_repeat_exactly_on_any_threads(construction):
-    instance, plan = generate_instance(14, 8), {"steps": 300_000, "construction": construction}
+def test_steps_repeat_exactly_on_any_threads():
+    instance, plan = generate_instance(14, 8), {"steps": 100_000}
     one, three = (solve(instance, seed=4, jobs=jobs, **plan) for jobs in (1, 3))
     assert one.by_name() == three.by_name()
 

@@ -67,7 +67,6 @@ def _exams(sheet: Sheet, named: list[str]) -> "tuple[pd.Series[str], str]":
     sheet.free = [header for header in sheet.free if header not in numbered]
     first_header = named[0] if named else _header(sheet, "exam")
     if headers := [first_header, *numbered] if first_header else numbered:
-        headers += _unheaded_after(sheet, headers[-1])
         cells = pd.concat([sheet.take(header, filled=len(headers) == 1) for header in headers])
         return cells[cells != ""], ", ".join(map(repr, headers))
     marks = {header: sheet.take(header).str.casefold() for header in list(sheet.free)}
@@ -87,14 +86,6 @@ def _exams(sheet: Sheet, named: list[str]) -> "tuple[pd.Series[str], str]":
         (header,) = marks
         return sheet.take(header, filled=True), repr(header)
     raise sheet.lacks("exam", _CURE.format("exam"))
-
-
-def _unheaded_after(sheet: Sheet, header: str) -> list[str]:
-    """A row of exams may run on beyond the last header."""
-    headers = list(map(str, sheet.table.columns))
-    rest = headers[headers.index(header) + 1 :]
-    unheaded = all(re.fullmatch(r"(unnamed|column)\d*|", plain(each)) for each in rest)
-    return rest if unheaded else []
 
 
 def _subject_and_number(sheet: Sheet) -> list[str]:

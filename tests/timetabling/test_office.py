@@ -1,0 +1,220 @@
+"""From an office's files to what it publishes."""
+
+import csv
+import json
+from collections import Counter
+from datetime import date, datetime, time
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from derivo import DataError
+from derivo_plugins.timetabling import Sources, read_instance
+
+QUICK = ("--steps", 20_000, "--seed", 1, "--jobs", 1)
+OFFICE = ("--calendar", "calendar.csv", "--rooms", "rooms.csv")
+FILES = {
+    "e.csv": "student,exam\nann,Art\nann,Law\nbob,Law\nbob,Math 1\ncy,Math 2\ncy,Law\ndi,=1+1\n",
+    "calendar.csv": "date,start,minutes\n"
+    + "".join(f"2027-06-{day},{hour}:00,120\n" for day in (14, 15, 17) for hour in (9, 14)),
+    "rooms.csv": "room,seats\nHall,2\nLab,2\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(FILES)
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).write_text(text, encoding="utf-8")
+
+
+def rows_of(name):
+    return list(csv.DictReader(Path(name).read_text("utf-8-sig").splitlines()))
+
+
+def loaded(**files):
+    return Sources(calendar="calendar.csv", rooms="rooms.csv", **files).load("e.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Student,Exam\n1,A 1;B 2\n2,B 2; C 3\n3,C 3\n", "several to a cell"),
+        ('Student,Exams\n1,"A 1, B 2"\n2,"B 2, C 3"\n3,C 3\n', "several to a cell"),
+        ("Student,Exam,Exam 2\n1,A 1,B 2\n2,B 2,C 3\n3,,C 3\n", "'Exam', 'Exam 2'"),
+        ("Student,Name,A 1,B 2,C 3\n1,Li,x,x,\n2,Al,,X,x\n3,Jo,,,x\n", "ticks"),
+        ("Student ID,Subject,Catalog Nbr\n1,A,1\n1,B,2\n2,B,2\n2,C,3\n3,C,3\n", "together"),
+    ],
+)
+def test_shapes_of_export(text, words, cli):
+    write({"x.csv": text})
+    instance = read_instance("x.csv", 3)
+    assert (instance.names, instance.sizes.tolist()) == (("A 1", "B 2", "C 3"), [1, 2, 2])
+    assert instance.shared.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    result = cli("timetable", "solve", "x.csv", "--slots", 1, *QUICK)
+    assert result.exit_code == 1
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "pair"),
+    [("01,A\n1,B\n", r"'01' \(row 2\) and '1'"), ("1,A 1\n2,A1\n", r"'A 1' \(row 2\) and 'A1'")],
+)
+def test_lookalikes_are_named(rows, pair):
+    write({"x.csv": "student,exam\n" + rows})
+    with pytest.raises(DataError, match=pair):
+        read_instance("x.csv", 3)
+
+
+def test_a_student_and_an_exam_on_each_line():
+    write({"x.stu": "s1 0001\ns1 0003\ns2 0003\n"})
+    assert read_instance("x.stu", 3).shared.toarray().tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Day;Start time;Duration\n14/06/2027;2 pm;1:30\n01/06/2027;9.00;2h\n",
+        "Summer\n\nDATE,START,END\n1 June 2027,09:00,11:00\n14 June 2027,14:00,15:30\n",
+    ],
+)
+def test_calendars_as_people_type_them(text):
+    write({"calendar.csv": text})
+    sittings = [(each.start, each.minutes) for each in loaded().calendar.sittings]
+    assert sittings == [(datetime(2027, 6, 1, 9), 120), (datetime(2027, 6, 14, 14), 90)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "slots"),
+    [
+        ("Math*,pin,2027-06-15,", [2, 3]),
+        ("math ?,pin,15 June 2027 to 17 June 2027,", [2, 3, 4, 5]),
+        ("Math 1,bar,2027-06-14..2027-06-15,", [4, 5]),
+        ("Math 1,pin,2027-06-15,2 pm\nMath 1,pin,2027-06-17 09:00,", [3, 4]),
+        ("*,bar,,14:00", [0, 2, 4]),
+        ("Math*,pin,1-4,\nMath 1,pin,4-5,", [4]),
+    ],
+)
+def test_pins_and_bars(rows, slots):
+    write({"rules.csv": f"exam,rule,date,start\n{rows}\n"})
+    instance = loaded(rules="rules.csv")
+    assert instance.allowed[instance.number_of("Math 1")].nonzero()[0].tolist() == slots
+
+
+def test_one_workbook_in_and_one_out(cli):
+    book = openpyxl.Workbook()
+    book.active.sheet_state = "hidden"
+    book.active.append(["student", "exam"])
+    rules = "exam,rule,other\nArt,after,Law\nMath*,together,\nArt,alone,\nArt,apart,Math 1\n"
+    for name, text in (FILES | {"rules.csv": rules}).items():
+        sheet = book.create_sheet(name[:-4])
+        for line in text.replace("=1+1", "Zoo").splitlines():
+            sheet.append(line.split(","))
+    book.active = 1
+    book.save("all.xlsx")
+    options = ["--sheet", "e"]
+    for key in ("calendar", "rooms", "rules"):
+        options += [f"--{key}", "all.xlsx", f"--{key}-sheet", key]
+    result = cli("timetable", "solve", "all.xlsx", *options, *QUICK, "--out", "a.xlsx", "--json")
+    solved, out = json.loads(result.stdout), openpyxl.load_workbook("a.xlsx")
+    slots = solved["timetable"]
+    assert slots["Law"] < slots["Art"] != slots["Math 1"] == slots["Math 2"]
+    assert out.sheetnames == ["Timetable", "Students", "Summary"]
+    header, *rows = out["Students"].values
+    assert header == ("student", "exam", "date", "start", "end", "room")
+    assert len(rows) == 7
+    assert (rows[0][0], rows[0][1], rows[0][2].date()) == ("ann", "Law", date(2027, 6, 14))
+    assert rows[0][3] in (time(9), time(14))
+    assert sorted(Counter(row[5] for row in rows if row[1] == "Law").values()) == [1, 2]
+    scored = json.loads(cli("timetable", "score", "all.xlsx", "a.xlsx", *options, "--json").stdout)
+    assert (scored["valid"], scored["penalty"]) == (True, solved["penalty"])
+
+
+def test_names_stay_text_in_a_workbook(cli):
+    cli("timetable", "solve", "e.csv", *OFFICE, *QUICK, "--out", "a.xlsx", "--picture", "a.svg")
+    cells = [row[0] for row in openpyxl.load_workbook("a.xlsx")["Timetable"].rows]
+    assert [cell.data_type for cell in cells if cell.value == "=1+1"] == ["s"]
+    assert "Hall (2)" in Path("a.svg").read_text()
+
+
+def test_score_counts_hardships_and_names_students(cli):
+    rows = ["Art,14,9", "Law,14,14", "Math 1,15,9", "Math 2,14,14", "'=1+1,17,9"]
+    lines = ("{},2027-06-{},{}:00\n".format(*row.split(",")) for row in rows)
+    write({"t.csv": "exam,date,start\n" + "".join(lines)})
+    result = cli("timetable", "score", "e.csv", "t.csv", *OFFICE[:2], "--json")
+    assert list(json.loads(result.stdout)["hardships"].values()) == [1, 1, 2, 0, 1]
+    assert "Clash in 2027-06-14 14:00: Law and Math 2 are both sat by cy." in result.stderr
+
+
+def test_repair_after_each_kind_of_change(cli):
+    cli("timetable", "demo", "--exams", 60, "--slots", 24, "--folder", "u")
+    files = ("u/enrolments.csv", "--calendar", "u/calendar.csv", "--rooms", "u/rooms.csv")
+    cli("timetable", "solve", *files, *QUICK, "--out", "old.csv")
+    old, enrolled = rows_of("old.csv"), Path(files[0]).read_text()
+
+    def repaired():
+        arguments = (files[0], "old.csv", *files[1:], *QUICK, "--out", "new.csv", "--json")
+        report = json.loads(cli("timetable", "repair", *arguments).stdout)
+        assert cli("timetable", "score", files[0], "new.csv", *files[1:]).exit_code == 0
+        before, after = (
+            {(row["exam"], row["date"], row["start"], row["room"]) for row in rows}
+            for rows in (old, rows_of("new.csv"))
+        )
+        listed = {move["exam"] for move in report["moved"]}
+        assert {row[0] for row in before ^ after} == {
+            *listed,
+            *report["added"],
+            *report["cancelled"],
+        }
+        return report
+
+    assert repaired()["moved"] == []
+    one, other, *_ = dict.fromkeys(
+        row["exam"]
+        for row in old
+        if (row["date"], row["start"]) == (old[0]["date"], old[0]["start"])
+    )
+    write({files[0]: f"{enrolled}late,{one}\nlate,{other}\n"})
+    assert 1 <= len(repaired()["moved"]) <= 3
+    write({files[0]: enrolled.replace(one, "NEW")})
+    report = repaired()
+    assert (report["moved"], report["added"], report["cancelled"]) == ([], ["NEW"], [one])
+    rooms = Path(files[4]).read_text()
+    write({files[0]: enrolled, files[4]: rooms.replace("Room 2", "Annex")})
+    moves = repaired()["moved"]
+    assert {move["exam"] for move in moves} == {r["exam"] for r in old if r["room"] == "Room 2"}
+    assert all(move["from"]["when"] == move["to"]["when"] for move in moves)
+
+
+def test_the_rule_in_the_way_is_named(cli):
+    rules = "exam,rule,value\nMath 1,bar,0\nArt,before,Law\nLaw,pin,0\nMath 2,bar,1\n"
+    write({"rules.csv": rules})
+    result = cli("timetable", "solve", "e.csv", *OFFICE, "--rules", "rules.csv", *QUICK, "--json")
+    assert result.exit_code == 1
+    assert json.loads(result.stdout)["in_the_way"] == ["Law pin 0 (rules.csv, row 4)"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("calendar", "date,start,minutes\n01/06/2027,9:00,60\n", "may be 1 June or 6 January"),
+        ("calendar", "date,start,minutes\n2027-06-01,9:00,180\n2027-06-01,11:00,60\n", "overlap"),
+        ("calendar", "date,start,minutes\n2027-06-01,9:00,2\n", "Write hours as in 2h"),
+        ("calendar", "date,minutes\n2027-06-01,60\n", "holds the start"),
+        ("rooms", "room,seats\nHall,5\nhall,6\n", "row 3: 'hall' is listed twice"),
+        ("rooms", "room,seats\nHall,many\n", "row 2, column 'seats'"),
+        ("exams", "exam,minutes\nArt,60\n", "lacks the duration of 4 exams"),
+        ("rules", "exam,rule,date\nArt,pin,2027-06-16\n", "no sitting falls in"),
+        ("rules", "exam,rule,date\nBio*,pin,2027-06-15\n", "no exam fits"),
+        ("rules", "exam,rule,other\nArt,before,\n", "needs another exam"),
+    ],
+)
+def test_bad_tables_are_named(name, text, message):
+    write({f"{name}.csv": text})
+    with pytest.raises(DataError, match=message):
+        Sources(**{"calendar": "calendar.csv", name: f"{name}.csv"}).load("e.csv")
