@@ -27,6 +27,7 @@ from derivo_plugins.timetabling import (
 )
 from derivo_plugins.timetabling.model import Model
 from derivo_plugins.timetabling.rules import Rule
+from derivo_plugins.toolkit.parsing import parse
 from timetabling.checker import assess, read_exam_file, read_sln_file
 from timetabling.reference import enrolments, random_students
 
@@ -175,7 +176,7 @@ def test_any_sentence_of_the_grammar_gives_a_solution(rng):
 
 @pytest.mark.parametrize("text", [improvement.ANNEALER, improvement.DEFAULT])
 def test_the_bundled_heuristics_are_sentences(text):
-    assert improvement.grammar().parse(text) is not None
+    assert parse(improvement.grammar(), text).phenotype == text
 
 
 @pytest.mark.parametrize(

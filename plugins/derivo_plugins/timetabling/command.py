@@ -98,8 +98,8 @@ def solve(file: Path | None, **options: Any) -> None:
     """
     started = time.perf_counter()
     from derivo_plugins.timetabling.delivery import Delivery
-    from derivo_plugins.timetabling.reading import read_text
     from derivo_plugins.timetabling.solver import Solver
+    from derivo_plugins.timetabling.text_files import read_text
     from derivo_plugins.timetabling.timetable_files import read_timetable
 
     delivery = Delivery.of(options, file, *map(options.get, (*_TABLES, "heuristic")))

@@ -12,9 +12,9 @@ from derivo import DataError, SettingError
 from derivo.files import write_atomically
 from derivo_plugins.timetabling.facilities import Calendar, Room, Sitting, Weights
 from derivo_plugins.timetabling.instance import UNLIMITED, Instance
-from derivo_plugins.timetabling.reading import lines_of
 from derivo_plugins.timetabling.rules import Rule, RuleKind
 from derivo_plugins.timetabling.sheets import at, whole_number
+from derivo_plugins.timetabling.text_files import lines_of
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 _COUNTED = ("Exams", "Periods", "Rooms")

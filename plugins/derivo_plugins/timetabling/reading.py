@@ -3,7 +3,6 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,11 @@ import numpy as np
 from derivo import DataError, SettingError
 from derivo.native import Indices
 from derivo_plugins.timetabling.instance import Instance
+from derivo_plugins.timetabling.itc import read_itc
+from derivo_plugins.timetabling.office import with_durations
 from derivo_plugins.timetabling.sheets import Sheet
+from derivo_plugins.timetabling.text_files import lines_of
 
-MAX_BYTES = 100_000_000
 PAIRED_LINES = 20
 """So many lines of two numbers, and no others, are unlikely to be a line for each student."""
 _NUMBER = re.compile(r"[0-9]{1,18}")
@@ -31,8 +32,6 @@ def read_instance(
     """An `.exam` file, a `.stu` file, checked against a `.crs` file beside it, or else a table."""
     path = Path(path)
     if path.suffix.lower() == ".exam":
-        from derivo_plugins.timetabling.itc import read_itc
-
         instance = read_itc(path)
         if slots not in (None, instance.slots):
             raise SettingError(f"slots is {slots}, but {path} has {instance.slots} periods.")
@@ -44,7 +43,6 @@ def read_instance(
     if path.suffix.lower() == ".stu":
         return _read_toronto(path, slots)
     from derivo_plugins.timetabling.enrolments import find_enrolments
-    from derivo_plugins.timetabling.office import with_durations
 
     named = [name for name in (student_column, exam_column) if name and "+" not in name]
     table = Sheet(path, sheet, *named)
@@ -67,24 +65,6 @@ def _numbered(names: Any) -> tuple[Indices, list[str]]:
     """Each name's number, and the first spelling of each number."""
     numbers = names.str.casefold().factorize(sort=True)[0]
     return numbers, names.groupby(numbers).first().tolist()
-
-
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise DataError(f"{path} is not UTF-8 text. Save it in UTF-8.") from None
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def lines_of(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """The place and the words of each line that has any."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if words := line.split():
-            yield f"{path}, line {number}", words
 
 
 def _numbers(place: str, words: list[str]) -> list[int]:

@@ -12,8 +12,8 @@ from derivo import DataError, SettingError
 from derivo.files import write_atomically
 from derivo_plugins.timetabling import itc, publishing
 from derivo_plugins.timetabling.instance import Instance
-from derivo_plugins.timetabling.reading import lines_of
 from derivo_plugins.timetabling.sheets import Sheet, at, whole_number
+from derivo_plugins.timetabling.text_files import lines_of
 from derivo_plugins.timetabling.timetable import UNPLACED, Place, Timetable
 
 
