@@ -13,24 +13,8 @@ int64_t dv_scan(const dv_language *language, const char *text) {
     return scan(language, text).end - text;
 }
 
-void scan_next(parser *parser, const char *text) {
-    parser->token = scan(parser->language, text);
-}
-
 dv_token_kind peek(const parser *parser) {
     return (dv_token_kind)scan(parser->language, parser->token.end).symbol->kind;
-}
-
-void fail(parser *parser, dv_fault_kind kind, token blamed) {
-    if (parser->fault->kind == DV_FAULT_NONE)
-        *parser->fault =
-            (dv_fault){kind, 0, blamed.start - parser->text, blamed.end - blamed.start};
-    scan_next(parser, parser->token.end + strlen(parser->token.end));
-}
-
-void fail_unexpected(parser *parser) {
-    bool unknown = next_kind(parser) == DV_TOKEN_UNKNOWN;
-    fail(parser, unknown ? DV_FAULT_UNKNOWN : DV_FAULT_UNEXPECTED, parser->token);
 }
 
 bool find_local(const parser *parser, callee *found) {

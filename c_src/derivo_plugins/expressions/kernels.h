@@ -116,7 +116,17 @@ typedef enum {
     DV_TOKEN_DEFUN,
     DV_TOKEN_PROGN,
     DV_TOKEN_MAPCAR,
-    DV_TOKEN_APPLY
+    DV_TOKEN_APPLY,
+    /* For whole Python programs */
+    DV_TOKEN_NEW_LINE, /* or the start of a comment */
+    DV_TOKEN_QUOTE,
+    DV_TOKEN_DOT,
+    DV_TOKEN_FOR,
+    DV_TOKEN_DEL,
+    DV_TOKEN_JUMP, /* break, continue or pass */
+    DV_TOKEN_MODULE,
+    DV_TOKEN_METHOD,
+    DV_TOKEN_RESERVED
 } dv_token_kind;
 
 /* What a spelling means. */
@@ -128,6 +138,7 @@ typedef struct {
     uint16_t op, prefix_op;
     uint16_t arity;
     uint8_t kind;
+    uint8_t optional;                /* so many of its last operands may be left out */
     uint8_t binds_left, binds_right; /* as an infix operator; 0 if it is none */
     uint8_t binds_prefix;            /* likewise */
     bool stands_alone;               /* a character that is never the start of a longer token */

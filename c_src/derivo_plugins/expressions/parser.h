@@ -1,4 +1,4 @@
-/* What the infix and the Lisp parser share. After a fault the text appears to have ended, so
+/* What the parsers share. After a fault the text appears to have ended, so
  * every rule unwinds by itself. Recursion is bounded by DV_MAX_NESTING. */
 #pragma once
 #include "derivo_plugins/expressions/lexer.h"
@@ -34,12 +34,30 @@ typedef struct {
 void parse_infix(parser *parser);
 void parse_lisp(parser *parser);
 
-void scan_next(parser *parser, const char *text);
 /* The kind of the token after the next. */
 dv_token_kind peek(const parser *parser);
 
-void fail(parser *parser, dv_fault_kind kind, token blamed);
-void fail_unexpected(parser *parser);
+static inline dv_token_kind next_kind(const parser *parser) {
+    return (dv_token_kind)parser->token.symbol->kind;
+}
+
+#define DV_OUT_OF_LINE __attribute__((noinline, unused))
+
+static DV_OUT_OF_LINE void scan_next(parser *parser, const char *text) {
+    parser->token = scan(parser->language, text);
+}
+
+static DV_OUT_OF_LINE void fail(parser *parser, dv_fault_kind kind, token blamed) {
+    if (parser->fault->kind == DV_FAULT_NONE)
+        *parser->fault =
+            (dv_fault){kind, 0, blamed.start - parser->text, blamed.end - blamed.start};
+    scan_next(parser, parser->token.end + strlen(parser->token.end));
+}
+
+static DV_OUT_OF_LINE void fail_unexpected(parser *parser) {
+    bool unknown = next_kind(parser) == DV_TOKEN_UNKNOWN;
+    fail(parser, unknown ? DV_FAULT_UNKNOWN : DV_FAULT_UNEXPECTED, parser->token);
+}
 
 /* The meaning of a name that the program itself gave, if any. */
 bool find_local(const parser *parser, callee *callee);
@@ -47,10 +65,6 @@ bool find_local(const parser *parser, callee *callee);
 void add_parameter(parser *parser);
 /* Ends the definition of a function whose body starts at node `start`. */
 void add_definition(parser *parser, token name, uint32_t start);
-
-static inline dv_token_kind next_kind(const parser *parser) {
-    return (dv_token_kind)parser->token.symbol->kind;
-}
 
 static inline void resume_at(parser *parser, const char *text) {
     while (*text == ' ') /* a branch, so that the next token need not wait for this one */

@@ -7,6 +7,7 @@ losses = RealCases([x], y).losses(language.compile(phenotypes))
 
 from derivo_plugins.expressions.cases import BooleanCases, RealCases
 from derivo_plugins.expressions.language import Language, Programs, syntax_setting
+from derivo_plugins.expressions.lexicon import Lexicon, explain
 from derivo_plugins.expressions.names import (
     BOOLEAN_NAMES,
     BOOLEAN_OPERATORS,
@@ -15,6 +16,7 @@ from derivo_plugins.expressions.names import (
 )
 from derivo_plugins.expressions.primitives import Primitive
 from derivo_plugins.expressions.scorer import Scorer, answer, per_sample
+from derivo_plugins.expressions.syntaxes import PYTHON
 from derivo_plugins.expressions.vocabulary import (
     ARITIES,
     HANDLE,
@@ -34,10 +36,12 @@ __all__ = [
     "BOOLEAN_OPERATORS",
     "HANDLE",
     "OUTPUT",
+    "PYTHON",
     "REAL_NAMES",
     "REAL_OPERATORS",
     "BooleanCases",
     "Language",
+    "Lexicon",
     "Meaning",
     "Primitive",
     "Programs",
@@ -47,6 +51,7 @@ __all__ = [
     "answer",
     "column",
     "columns",
+    "explain",
     "fold",
     "operation",
     "per_sample",

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from derivo import FitnessError, Grammar, Phenotypes, native, settings
 from derivo.data import allocate
-from derivo.errors import suggest
 from derivo.native import Pointer
 from derivo_plugins.expressions._kernels import ffi, lib
+from derivo_plugins.expressions.lexicon import Lexicon, explain
 from derivo_plugins.expressions.syntaxes import SHORT_CIRCUITS, SYNTAXES
 from derivo_plugins.expressions.templates import Unsuitable
 from derivo_plugins.expressions.translation import Translator
@@ -24,16 +24,6 @@ _BLANKS = " \t\r\n"
 _NUMBER = Meaning("number")
 _NODE_BYTES = ffi.sizeof("dv_node")
 _OPS = {code: name[3:].lower() for code, name in ffi.typeof("dv_op").elements.items()}
-_FAULTS = {
-    lib.DV_FAULT_UNKNOWN: "{} is not a name or operator of this problem.",
-    lib.DV_FAULT_UNEXPECTED: "{} is out of place.",
-    lib.DV_FAULT_ARITY: "{} has the wrong number of arguments.",
-    lib.DV_FAULT_COLUMN: "there is no column {}.",
-    lib.DV_FAULT_CHAINED: "{} chains two comparisons. Put brackets around each.",
-    lib.DV_FAULT_NESTING: f"it nests deeper than the limit of {lib.DV_MAX_NESTING}.",
-    lib.DV_FAULT_FUNCTIONS: f"{{}} passes the limit of {lib.DV_MAX_FUNCTIONS} functions "
-    f"with {lib.DV_MAX_PARAMETERS} parameters each.",
-}
 
 
 def syntax_setting() -> Any:
@@ -99,21 +89,9 @@ class Language:
         if syntax == "lisp":  # it ignores case
             for recase in (str.upper, str.lower):
                 self._meanings = {recase(k): v for k, v in self._meanings.items()} | self._meanings
-        slots = 4 << len(self._meanings).bit_length()
-        self._symbols = ffi.new("dv_symbol[]", slots)
-        self.pointer = language = ffi.new("dv_language *")
-        language.symbols, language.slots = self._symbols, slots
-        language.lisp, language.has_commands = syntax == "lisp", vocabulary.commands
-        for characters, kind in (
-            (_BLANKS.encode(), lib.DV_BLANK),
-            (rules.number_starts.encode(), lib.DV_DIGIT),
-            ([*rules.letters.encode(), *range(128, 256)], lib.DV_LETTER),
-        ):
-            for character in characters:
-                language.characters[character] = kind
-        for spelling, meaning in sorted(self._meanings.items(), key=lambda item: len(item[0])):
-            text = spelling.encode()
-            lib.dv_define(language, text + bytes(lib.DV_PADDING), len(text), _symbol(meaning))
+        self._lexicon = Lexicon(self._meanings, rules, _BLANKS)
+        self.pointer = self._lexicon.pointer
+        self.pointer.lisp, self.pointer.has_commands = syntax == "lisp", vocabulary.commands
 
     @staticmethod
     @lru_cache(maxsize=32)
@@ -179,32 +157,9 @@ class Language:
 
     def _error(self, fault: Pointer, phenotypes: Phenotypes) -> FitnessError:
         text = phenotypes[fault.row]
-        before = text.encode()[: fault.start].decode()
-        blamed = text.encode()[fault.start : fault.start + fault.length].decode()
-        reason = _FAULTS[fault.kind].format(repr(blamed) if blamed else "its end")
-        if fault.kind == lib.DV_FAULT_UNKNOWN and blamed[:1].isalpha():
-            reason += " " + suggest(blamed, self.vocabulary.names)
+        before, reason = explain(fault, text, self.vocabulary.names)
         return FitnessError(
             f"The grammar makes a phenotype that the problem cannot read as {self.syntax}: "
             f"at character {len(before) + 1}, {reason}",
             text,
         )
-
-
-def _symbol(meaning: Meaning) -> dict[str, int]:
-    def code(name: str) -> int:
-        return int(getattr(lib, f"DV_{name.upper()}"))
-
-    return {
-        "kind": code(f"token_{meaning.kind}"),
-        "op": code(meaning.op),
-        "index": code(meaning.index) if isinstance(meaning.index, str) else meaning.index,
-        "columns": meaning.columns,
-        "first_column": meaning.first_column,
-        "arity": meaning.arity,
-        "binds_left": meaning.binds[0],
-        "binds_right": meaning.binds[1],
-        "prefix_op": code(meaning.prefix[0]),
-        "binds_prefix": meaning.prefix[1],
-        "folds": meaning.folds,
-    }

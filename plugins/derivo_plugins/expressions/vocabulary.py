@@ -30,6 +30,8 @@ class Meaning:
     prefix: tuple[str, int] = ("header", 0)
     """Its operation as a prefix operator, and how tightly that binds."""
     folds: bool = False
+    optional: int = 0
+    """So many of its last operands may be left out."""
 
 
 HANDLE = Meaning("handle")

@@ -1,1 +1,36 @@
-"""Programs from examples."""
+"""Python functions from examples: the problem `synthesis`, `synthesise` and `derivo synth`."""
+
+from typing import TYPE_CHECKING
+
+from derivo import Offers, hookimpl
+from derivo.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from derivo_plugins.synthesis.problem import Synthesis
+    from derivo_plugins.synthesis.search import Finding, synthesise
+else:
+    __getattr__ = lazy_names(
+        __name__, {"problem": ("Synthesis",), "search": ("Finding", "synthesise")}
+    )
+
+__all__ = ["Finding", "Synthesis", "synthesise"]
+
+
+@hookimpl
+def derivo_problems() -> Offers:
+    return {"synthesis": f"{__name__}.problem:Synthesis"}
+
+
+@hookimpl
+def derivo_commands() -> Offers:
+    return {"synth": f"{__name__}.command:synth"}
+
+
+@hookimpl
+def derivo_operators() -> Offers:
+    return {"edit-mutation": f"{__name__}.editing:EditMutation"}
+
+
+@hookimpl
+def derivo_selections() -> Offers:
+    return {"lean-lexicase": f"{__name__}.selection:LeanLexicase"}

@@ -1,0 +1,81 @@
+/* A compiled program, and the machine that runs it. */
+#pragma once
+#include "derivo_plugins/synthesis/values.h"
+
+enum {
+    LANES = 128,     /* cases that run side by side */
+    MAX_DEPTH = 150, /* of a program's tree, where a block of any length is one level */
+    MAX_OPERANDS = DV_MAX_OUTPUTS
+};
+
+/* The `index` of a loop, or of an assignment to a pair. */
+typedef union {
+    uint32_t index;
+    struct {
+        uint8_t first, second;
+        bool is_pair;
+        uint8_t consumer; /* of a generator: PY_ANY and PY_ALL stop it early */
+    };
+} targets;
+
+typedef struct program {
+    const dv_node *root; /* NULL if it is too deep, or has too many variables */
+    const uint32_t *text;
+    uint64_t read, assigned; /* a bit for each variable */
+} program;
+
+/* Operands come before their node, as in the expressions' programs. */
+static inline const dv_node *before(const dv_node *node) {
+    return node - node->size;
+}
+
+static inline int operands_of(const dv_node *node, const dv_node **operands) {
+    const dv_node *operand = node - 1;
+    for (int at = node->arity - 1; at >= 0; at--, operand = before(operand))
+        operands[at] = operand;
+    return node->arity;
+}
+
+/* Gives the first link of a chain of PY_THEN, and leaves the rest, or NULL. */
+static inline const dv_node *next_link(const dv_node **chain) {
+    const dv_node *node = *chain;
+    *chain = node->op == PY_THEN ? node - 1 : NULL;
+    return node->op == PY_THEN ? before(node - 1) : node;
+}
+
+static inline bool is_iterator(const dv_node *node) {
+    return node->op >= PY_ZIP && node->op <= PY_REVERSED;
+}
+
+static inline uint64_t bit(uint32_t variable) {
+    return (uint64_t)1 << variable;
+}
+
+/* `nodes` has room for `node_room(length)`, and `characters` for `length` more than that. */
+dv_status compile_python(program *program, const dv_examples *examples, const char *text,
+                         int64_t length, dv_node *nodes, uint32_t *characters, dv_fault *fault);
+
+static inline int64_t node_room(int64_t length) {
+    return 3 * length + 4 * DV_MAX_OUTPUTS;
+}
+
+/* Points at the phenotype as Python, which it may have written to the tail of `out`. */
+dv_status python_of(dv_rows *out, dv_row phenotype, dv_row *python);
+
+/* A value for each lane, and then a place for one that they all share. */
+typedef value column[LANES + 1];
+
+typedef struct {
+    const dv_examples *examples;
+    const program *program;
+    heap heap;
+    lane lanes[LANES];
+    value *variables[DV_MAX_VARIABLES];
+    uint64_t bound; /* the variables that are sure to have a value here */
+    column outputs[DV_MAX_OUTPUTS], storage[DV_MAX_VARIABLES];
+    column stack[(MAX_DEPTH + 2) * MAX_OPERANDS];
+    _Alignas(STEP_BYTES) char memory[];
+} machine;
+
+/* Leaves each case's ending in its lane, and what it returned in `outputs`. */
+void run_program(machine *machine, const program *program, const int64_t *cases, int count);
