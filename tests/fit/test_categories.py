@@ -42,8 +42,6 @@ def test_printed_saved_and_exported_forms_agree(cli, houses):
     assert np.array_equal(module["predict"](houses), printed)
     assert json.loads(cli("predict", "m", "t.csv", "--json").stdout)["prediction"] == [*printed]
     assert model.predict([["port", 2]]) == pytest.approx([10])
-    with pytest.raises(ValueError, match="'Port' is not one of"):
-        module["predict"]({"town": ["Port"], "area": [1]})
 
 
 def test_sympy_has_a_symbol_for_each_indicator(houses):
@@ -55,12 +53,22 @@ def test_sympy_has_a_symbol_for_each_indicator(houses):
     assert r"\text{town=port}" in model.to_latex()
 
 
-def test_a_new_category_is_never_taken_for_another(houses):
-    model, other = fit_table(houses, "price", **QUICK).model, houses.replace("port", "prot")
-    with pytest.raises(DataError, match=r"row \d+: the column 'town' holds 'prot'.*mean 'port'"):
-        model.predict(other)
-    with pytest.raises(DataError, match="not a known category"):
-        fit_table(houses, "price", test=other)
+def test_rare_and_new_categories_fall_to_a_stated_rest(cli, houses):
+    model = fit_table(houses, "price", **QUICK).model
+    commonest = houses["town"].mode()[0]
+    assert model.predict([["moon", 2]]) == model.predict([[commonest, 2]])
+    assert model.predict([[" PORT", 2]]) == pytest.approx([10])
+    houses.loc[:3, ["town", "price"]] = [[f"hut {n}", 2 * houses["area"][n] + 7] for n in range(4)]
+    report, module = fit_table(houses, "price", test_share=0, generations=30, seed=1), {}
+    assert "counts as 'other' (4 rows)" in report.notes[0]
+    report.model.save("m")
+    new = pd.DataFrame({"town": ["port", "moon", "hut 1", None], "area": 2})
+    new.to_csv("new.csv", index=False)
+    result = cli("predict", "m", "new.csv", "--json")
+    assert "counts as 'other': rows 3, 4 and 5." in result.stderr
+    exec(report.model.to_numpy(), module)
+    assert json.loads(result.stdout)["prediction"] == module["predict"](new).tolist()
+    assert module["predict"](new) == pytest.approx([10, 11, 11, 11])
 
 
 def test_numbers_are_categories_only_on_request(houses):
@@ -74,19 +82,11 @@ def test_numbers_are_categories_only_on_request(houses):
         assert model.predict(row) == module["predict"](row) == pytest.approx([10])
 
 
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["1", "2", "l"], "row 2: the column 'town' holds 'l'"),
-        (["none", "none", "2.5"], "row 0: the column 'town' holds 'none'"),
-        (["5 kg", "6 kg", "7 kg"], "row 0: the column 'town' holds '5 kg'"),
-        (["true", "false", "ture"], "row 2: the column 'town' holds 'ture'"),
-        (["red", "blue", None], "row 2: the column 'town' is empty"),
-        (["red", "N/A", "blue"], "row 1: the column 'town' holds 'N/A', which marks a missing"),
-        (["red", "Red", "blue"], "both 'Red' and 'red'"),
-        ([f"house {number}" for number in range(90)], "90 different values.*--ignore 'town'"),
-    ],
-)
-def test_what_is_not_clearly_categories_is_refused(houses, cells, message):
-    with pytest.raises(DataError, match=message):
-        fit_table(houses.assign(town=cells * (90 // len(cells))), "price")
+def test_codes_and_classes_keep_their_spelling(cli, tmp_path):
+    rows = [("1.1", "01"), ("1.10", "02"), ("01", "1"), ("1", "01")] * 8
+    (tmp_path / "t.csv").write_text("code,y\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    cli("fit", "t.csv", "--target=y", "--classify", "--category=code", "--save=m", *FLAGS)
+    predicted = json.loads(cli("predict", "m", "t.csv", "--json").stdout)["prediction"]
+    assert predicted == [label for _, label in rows]
+    with pytest.raises(DataError, match="Give the column as text"):
+        Model.load("m").predict(pd.read_csv("t.csv"))

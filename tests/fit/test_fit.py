@@ -130,15 +130,16 @@ def test_ctrl_c_keeps_what_was_found(noisy):
 
 
 def test_an_interrupted_fit_does_not_replace_a_saved_model(cli, noisy, monkeypatch, tmp_path):
-    def press(self, run):
+    def press(self):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("derivo_plugins.fit.search.Search._watch", press)
+    monkeypatch.setattr("derivo_plugins.fit.search.FormulaSearch._stop_or_restart", press)
     noisy.to_csv("t.csv", index=False)
     (tmp_path / "m").write_text("earlier")
     result = cli("fit", "t.csv", "--target=energy", "--save=m", *FLAGS)
     assert (result.exit_code, (tmp_path / "m").read_text()) == (130, "earlier")
     assert "Recommended" in result.stdout
+    assert Model.load("m.unfinished").formula in result.stdout
 
 
 def test_the_scores_of_classes_are_scikit_learns(flowers, rng):
@@ -174,7 +175,7 @@ def test_classes_from_the_command_line(cli, flowers, kinds):
 def test_faulty_classes(flowers):
     with pytest.raises(DataError, match="both 'Rose' and 'rose'"):
         fit_table(flowers.replace("lily", "Rose"), "kind")
-    with pytest.raises(DataError, match="class 'tulip'"):
+    with pytest.raises(DataError, match="'tulip', which is a class that"):
         fit_table(flowers, "kind", test=flowers.replace("lily", "tulip"))
 
 

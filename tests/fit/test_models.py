@@ -11,6 +11,7 @@ from derivo_plugins.expressions import Language
 from derivo_plugins.fit import Model, algebra, exports
 from derivo_plugins.regression import Fitting, Formula, functions
 from derivo_plugins.regression.formulas import OPERATIONS
+from derivo_plugins.tables import NumberColumn
 
 SAMPLE = Path(__file__).parent / "samples" / "version-1.json"
 COLUMNS = ("body mass", 'x"); raise SystemExit #\n{0}_$')
@@ -42,8 +43,8 @@ def cases():
     return table, formulas, fitting.cases.outputs(programs)
 
 
-def model_of(formula):
-    return Model(columns=COLUMNS, target="y", formulas=(formula,))
+def model_of(formula, names=COLUMNS):
+    return Model(encodings=tuple(map(NumberColumn, names)), target="y", formulas=(formula,))
 
 
 def tidy_models(formulas):
@@ -130,7 +131,7 @@ def test_latex_keeps_names_as_text():
     pytest.importorskip("sympy")
     language = Language(Fitting({"a": [1], "b": [1]}, [1]).vocabulary)
     formula = Formula.of(language.compile(Phenotypes(["aq(a, b)"])), 0)
-    latex = Model(columns=(r"\input{50%}", "t"), target="y", formulas=(formula,)).to_latex()
+    latex = model_of(formula, (r"\input{50%}", "t")).to_latex()
     assert latex == r"\frac{\text{\textbackslash{}input\{50\%\}}}{\sqrt{t^{2} + 1}}"
 
 
@@ -155,7 +156,7 @@ def test_version_1_keeps_its_operations():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "Upgrade derivo"),
+        ({"version": 3}, "Upgrade derivo"),
         ({"format": "other"}, "not a model"),
         ({"columns": ["a", 1]}, "damaged"),
         ({"columns": ["a", {"column": "a", "category": "b"}, "c"]}, "damaged"),

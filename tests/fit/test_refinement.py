@@ -6,24 +6,24 @@ import pytest
 from derivo import Phenotypes
 from derivo_plugins.expressions import Language
 from derivo_plugins.fit import algebra, fit_table
-from derivo_plugins.fit.bounds import Bounds
+from derivo_plugins.fit.bounds import ColumnBounds
 from derivo_plugins.fit.edits import Neighbourhood
 from derivo_plugins.fit.grammars import FUNCTIONS, TableGrammars
-from derivo_plugins.fit.judging import Judge, Task
-from derivo_plugins.fit.options import Options
+from derivo_plugins.fit.judging import FitTask, FormulaJudge
+from derivo_plugins.fit.options import FitOptions
 from derivo_plugins.fit.spelling import parts, spelt
-from derivo_plugins.regression import Formula, charges
+from derivo_plugins.regression import Formula, penalties
 
 
 @pytest.fixture
 def task(rng):
     columns = rng.uniform(1, 3, (3, 50))
     inputs = dict(zip("abc", columns, strict=True))
-    return Task(inputs, columns.prod(0), False, Bounds.of(columns), ())
+    return FitTask(inputs, columns.prod(0), False, ColumnBounds.of(columns), ())
 
 
 def test_each_part_knows_its_place(task):
-    language = Language(Judge(task, 50, Options()).fitting.vocabulary)
+    language = Language(FormulaJudge(task, 50, FitOptions()).fitting.vocabulary)
     texts = TableGrammars.of(task, 50, FUNCTIONS).formulas.sample(100, seed=1)
     programs, x = language.compile(Phenotypes(texts)), list(task.inputs.values())
     for index, text in enumerate(texts):
@@ -36,7 +36,7 @@ def test_each_part_knows_its_place(task):
 
 
 def test_a_neighbour_counts_as_the_formula_that_it_stands_for(task, rng):
-    judge = Judge(task.with_blank_inputs(3), 50, Options())
+    judge = FormulaJudge(task.with_blank_inputs(3), 50, FitOptions())
     language = Language(judge.fitting.vocabulary)
     parent = language.compile(Phenotypes(["1 + 2*x0 + 3*x1*x2**1.5 + 4*np.sin(2*x0 + x1)"]))
     near = Neighbourhood(algebra.weighted_sum(Formula.of(parent, 0)), judge, language, 3)
@@ -49,7 +49,7 @@ def test_a_neighbour_counts_as_the_formula_that_it_stands_for(task, rng):
     assert len(texts) > 200
     assert np.array_equal(judge.cases.outputs(short), judge.cases.outputs(whole), equal_nan=True)
     hidden = [
-        charges(whole, judge.prices) - charges(short, judge.prices),
+        penalties(whole, judge.prices) - penalties(short, judge.prices),
         whole.sizes - short.sizes,
     ]
     assert np.allclose(near.extras.T, hidden)

@@ -11,10 +11,10 @@ from derivo_plugins.regression import (
     Fitting,
     Formula,
     Tuner,
-    charges,
     checked_primitives,
     functions,
     optimism,
+    penalties,
     spreads,
 )
 
@@ -123,11 +123,11 @@ def test_optimism_is_that_of_leaving_each_row_out(rng):
     assert optimism(programs, fitting.cases, False) == pytest.approx([expected, np.inf])
 
 
-def test_charges_count_the_parts(inputs):
+def test_penalties_count_the_parts(inputs):
     prices = {"node": 1, "number": 10, "input": 100, "weighted_input": 0.5}
     texts = ["a*b", "-2*a", "3 + 2*a - -4*b", "np.sin(2*a)", "a**2", "np.square(a)", "a**3"]
     programs = Language(Fitting(inputs, inputs["a"]).vocabulary).compile(Phenotypes(texts))
-    assert charges(programs, prices).tolist() == [203, -0.5, 12, 114, 102, 102, 113]
+    assert penalties(programs, prices).tolist() == [203, -0.5, 12, 114, 102, 102, 113]
 
 
 def test_an_unknown_has_one_value_wherever_it_stands(inputs):

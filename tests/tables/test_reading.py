@@ -8,10 +8,8 @@ import pytest
 
 from derivo import DataError
 from derivo_plugins.tables import (
-    as_labels,
     as_numbers,
     find_column,
-    holds_numbers,
     load_table,
     read_table,
     reading,
@@ -220,15 +218,6 @@ def test_columns_are_found_whatever_their_case():
     assert [find_column(frame, name) for name in ("body_MASS", "T")] == ["Body mass", "T"]
     with pytest.raises(DataError, match="Did you mean 'Body mass'"):
         find_column(frame, "Body mas")
-
-
-def test_labels(saved):
-    frame = read_table(saved("a,b,c,d\n1.0,cat,1,x\n2,dog,2,NA\n1,cat,oops,y\n"))
-    assert as_labels(frame, "a").tolist() == [1, 2, 1]
-    assert as_labels(frame, "b").tolist() == ["cat", "dog", "cat"]
-    assert [holds_numbers(frame, name) for name in "abc"] == [True, False, True]
-    with pytest.raises(DataError, match="row 3: the column 'd' holds 'NA'"):
-        as_labels(frame, "d")
 
 
 def test_dates_in_a_data_frame_are_not_taken_for_numbers():

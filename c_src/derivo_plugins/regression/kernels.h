@@ -25,6 +25,7 @@ typedef struct {
     double tolerance;    /* stop once a step gains less than this share of the loss */
     int64_t rows;        /* the constants are tuned on this many first rows, the weights on all */
     uint32_t max_size;   /* a formula that would have more nodes once scaled has no value */
+    const double *row_weights; /* how much each row's loss counts, or NULL */
 } dv_tuning;
 
 /* Copies programs, scaled and with their numbers fitted. One that has no value on some row becomes
@@ -36,12 +37,23 @@ dv_status dv_tune(dv_rows *out, const dv_rows *programs, const dv_table *table,
  * of the tuning, less the 2 for each number that AIC expects. It is large if a few rows decide some
  * of the numbers. */
 dv_status dv_optimism(const dv_rows *programs, const dv_table *table, bool logistic,
-                      double *excesses);
+                      const double *row_weights, double *excesses);
 
 /* For each program, the width of an interval that holds its value wherever the inputs lie within
  * their bounds (Keijzer 2003). It is infinite if the program may have no value there. */
 dv_status dv_spreads(const dv_rows *programs, const double *lows, const double *highs,
                      double *spreads);
+
+/* The same for each of the `inputs` that a program reads, where that one alone has its far bounds.
+ * `spreads` has a row for each program, and must start as zeros. */
+dv_status dv_far_spreads(const dv_rows *programs, const double *lows, const double *highs,
+                         const double *far_lows, const double *far_highs, int64_t inputs,
+                         double *spreads);
+
+/* For each program, the least and the greatest slope along one input that it can have within the
+ * same bounds. Either may be infinite. */
+dv_status dv_slopes(const dv_rows *programs, const double *lows, const double *highs,
+                    uint32_t input, double *least, double *greatest);
 
 typedef struct {
     double node, number, input; /* a leaf pays as a node too; a sign is free */
@@ -49,4 +61,4 @@ typedef struct {
 } dv_prices;
 
 /* For each program, the sum of the prices of its parts. */
-void dv_charges(const dv_rows *programs, const dv_prices *prices, double *charges);
+void dv_penalties(const dv_rows *programs, const dv_prices *prices, double *penalties);

@@ -124,6 +124,21 @@ DV_VECTORISED static void weigh(tuner *tuner, const double *sums, const double *
         weights[row] = residuals[row] = 0;
 }
 
+/* Lets each row count as much as the user says, and returns the block's loss. */
+DV_VECTORISED static double weigh_rows(tuner *tuner, const double *sums, int64_t first,
+                                       double *weights, int64_t real) {
+    const double *target = (const double *)tuner->table->target + first;
+    const double *given = tuner->tuning->row_weights + first;
+    double *residuals = tuner->columns[RESIDUAL], loss = 0;
+    for (int64_t row = 0; row < real; row++) {
+        loss += given[row] * (tuner->tuning->logistic ? log_loss(sums[row], target[row])
+                                                      : residuals[row] * residuals[row]);
+        weights[row] *= sqrt(given[row]);
+        residuals[row] *= sqrt(given[row]);
+    }
+    return loss;
+}
+
 /* A row where a derivative does not exist, as that of sqrt at 0, has no say in the step. */
 DV_VECTORISED static void settle(double *column, double shift, const double *weights,
                                  int64_t count) {
@@ -160,13 +175,17 @@ double fill_columns(tuner *tuner, linearisation *at, int columns, int64_t first)
     int64_t real = rows_in_block(tuner, first), count = padded(real, DV_LANES);
     run_terms(tuner, at->point, columns, sums, first, count);
     weigh(tuner, sums, (const double *)table->target + first, weights, real, count);
+    double loss =
+        tuner->tuning->row_weights
+            ? weigh_rows(tuner, sums, first, weights, real)
+            : block_loss(table, sums, first, real, logistic ? DV_LOG_LOSS : DV_SQUARED_ERROR);
     for (int column = INTERCEPT; column < columns; column++) {
         double entry = tuner->columns[column][0];
         if (!first)
             at->shifts[column] = scaled && column > INTERCEPT && isfinite(entry) ? entry : 0;
         settle(tuner->columns[column], at->shifts[column], weights, count);
     }
-    return block_loss(table, sums, first, real, logistic ? DV_LOG_LOSS : DV_SQUARED_ERROR);
+    return loss;
 }
 
 double linearise(tuner *tuner, linearisation *at, int columns) {

@@ -206,8 +206,11 @@ dv_status dv_tune(dv_rows *out, const dv_rows *programs, const dv_table *table,
 }
 
 dv_status dv_optimism(const dv_rows *programs, const dv_table *table, bool logistic,
-                      double *excesses) {
-    dv_tuning as_written = {.logistic = logistic, .tunes_numbers = true, .inputs = UINT32_MAX};
+                      const double *row_weights, double *excesses) {
+    dv_tuning as_written = {.logistic = logistic,
+                            .tunes_numbers = true,
+                            .inputs = UINT32_MAX,
+                            .row_weights = row_weights};
     tuner *tuner;
     DV_TRY(open_tuner(&tuner, programs, table, &as_written));
     for (int64_t index = 0; index < programs->count; index++) {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivo_plugins.expressions import Primitive
-from derivo_plugins.regression import Formula, Node, Nodes, applied, number
+from derivo_plugins.regression import Formula, FormulaNode, Nodes, applied, number
 
 Product = tuple[tuple[Nodes, float], ...]
 """Factors with their exponents, in a fixed order."""
@@ -61,6 +61,18 @@ def without_constant(formula: Formula, primitives: Sequence[Primitive] = ()) -> 
     return Formula(_nodes(_without(_sum_of(formula, primitives), ())))
 
 
+def exponential(formula: Formula, primitives: Sequence[Primitive] = ()) -> Formula:
+    """e to the power of a formula, whose logarithms become factors."""
+    terms, factors = _sum_of(formula, primitives), []
+    for product, weight in list(terms.items()):
+        if len(product) == 1 and product[0][1] == 1 and product[0][0][-1].op == "log":
+            factors.append(applied("power", product[0][0][:-1], number(weight)))
+            del terms[product]
+    rest = applied("exp", _nodes(terms))
+    whole = reduce(lambda left, right: applied("multiply", left, right), factors, rest)
+    return simplified(Formula(whole), primitives)
+
+
 def rounded(formula: Formula, digits: int) -> Formula:
     """With each number cut to that many significant digits."""
     return Formula(
@@ -76,7 +88,7 @@ def _without(terms: Sum, product: Product) -> Sum:
 
 
 def _sum_of(formula: Formula, primitives: Sequence[Primitive]) -> Sum:
-    def visit(node: Node, operands: list[Sum]) -> Sum:
+    def visit(node: FormulaNode, operands: list[Sum]) -> Sum:
         if node.op == "number":
             return _term((), np.float64(node.value))
         if node.op != "input" and all(map(_is_constant, operands)):
@@ -100,7 +112,7 @@ def _factor(nodes: Nodes, weight: np.float64 = _ONE) -> Sum:
     return _term(((nodes, 1.0),), weight)
 
 
-def _combined(node: Node, operands: list[Sum]) -> Sum:
+def _combined(node: FormulaNode, operands: list[Sum]) -> Sum:
     match node.op, operands:
         case "add" | "subtract", [left, right]:
             sign = 1 if node.op == "add" else -1

@@ -1,45 +1,45 @@
 """Keeps the cheapest formula of each size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import attrs
 import numpy as np
 
 from derivo import Phenotypes
 from derivo.native import Floats, Indices
-from derivo_plugins.expressions import Primitive, Programs
 from derivo_plugins.regression import Formula
 
 _SAME_COST = 1e-4
 
 
 @attrs.define(eq=False)
-class Entry:
+class ArchivedFormula:
     size: int
     error: float
     cost: float
     phenotype: str
-    programs: Programs
-    index: int
-    """Its place among the programs, which are tuned."""
+    _tuned: Callable[[], Formula]
     uses: int = 0
     """How often it has been the start of something else."""
 
-    def formula(self, primitives: Sequence[Primitive]) -> Formula:
-        return Formula.of(self.programs, self.index, primitives)
+    @cached_property
+    def formula(self) -> Formula:
+        """With its numbers tuned. Few are ever asked for."""
+        return self._tuned()
 
 
-class Archive:
+class SizeArchive:
     def __init__(self, max_size: int) -> None:
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, ArchivedFormula] = {}
         self._costs = np.full(max_size + 1, math.inf)
 
     def __len__(self) -> int:
         return len(self._entries)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ArchivedFormula]:
         """From the smallest up."""
         return [self._entries[size] for size in sorted(self._entries)]
 
@@ -48,16 +48,21 @@ class Archive:
         return float(self._costs.min())
 
     def offer(
-        self, phenotypes: Phenotypes, programs: Programs, errors: Floats, charges: Floats
+        self, phenotypes: Phenotypes, measures: Floats, tuned: Callable[[int], Formula]
     ) -> None:
-        """The text breaks ties, so the order of the offers does not decide who stays."""
-        costs, sizes = np.log(errors) + charges, programs.sizes
+        """`measures` are a `FormulaJudge`'s, and `tuned` gives a phenotype's formula by its place.
+
+        The text breaks ties, so the order of the offers does not decide who stays.
+        """
+        costs, errors, sizes = measures[:, 0], measures[:, 1], measures[:, 2].astype(np.int64)
         for index in np.flatnonzero((costs <= self._costs[sizes]) & np.isfinite(costs)).tolist():
             size, cost, text = int(sizes[index]), float(costs[index]), phenotypes[index]
             old = self._entries.get(size)
             if old is None or (cost, text) < (old.cost, old.phenotype):
                 uses = old.uses if old and cost > old.cost - _SAME_COST else 0
-                self._entries[size] = Entry(size, errors[index], cost, text, programs, index, uses)
+                self._entries[size] = ArchivedFormula(
+                    size, errors[index], cost, text, partial(tuned, index), uses
+                )
                 self._costs[size] = cost
 
     def shortfalls(self, costs: Floats, sizes: Indices) -> Floats:
@@ -67,12 +72,12 @@ class Archive:
         """
         return np.asarray(costs - np.minimum.accumulate(np.minimum(self._costs, 1e6))[sizes])
 
-    def cheapest(self) -> list[Entry]:
+    def cheapest(self) -> list[ArchivedFormula]:
         """The entries that cost less than every smaller one."""
         least = np.minimum.accumulate(self._costs)
         return [each for each in self.entries if each.cost < least[each.size - 1]]
 
-    def front(self) -> list[Entry]:
+    def front(self) -> list[ArchivedFormula]:
         """The entries that cost less, or err less, than every smaller one."""
         found, error, cheapest = [], math.inf, self.cheapest()
         for each in self.entries:

@@ -4,6 +4,8 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ import click
 
 from derivo import SettingError
 from derivo.cli import INTERRUPTED, assigned, json_option
+from derivo.files import write_atomically
 
 if TYPE_CHECKING:
     from derivo.engine import Callback, Run
@@ -23,21 +26,24 @@ _primitive_option = click.option(
     metavar="NAME=MODULE:FUNCTION",
     help="A NumPy function of your own for the formulas.",
 )
+_sheet_option = click.option("--sheet", help="Of a workbook that has several tables.")
+_column_option = partial(click.option, metavar="COLUMN", multiple=True)
 
 
 @click.command()
 @click.argument("table", type=_FILE)
+@_sheet_option
 @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--test", type=_FILE, help="A table to score on, in place of held-back rows.")
 @click.option("--test-share", default=0.25, help="Of the rows, to hold back. Default: 0.25.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is no input.")
-@click.option(
-    "--category",
-    "categories",
-    multiple=True,
-    metavar="COLUMN",
-    help="An input whose numbers or codes are categories. Words always are.",
-)
+@_column_option("--group", multiple=False, help="Hold back whole subjects, which this names.")
+@_column_option("--order", multiple=False, help="Hold back the latest rows by this.")
+@_column_option("--weight", multiple=False, help="How much each row counts.")
+@_column_option("--ignore", help="A column that is no input.")
+@_column_option("--keep", help="An input that looks like names or row numbers.")
+@_column_option("--category", "categories", help="An input whose numbers or codes are categories.")
+@_column_option("--rises", help="The target never falls as this rises.")
+@_column_option("--falls", help="The target never rises as this rises.")
 @click.option("--classify", is_flag=True, help="The target's numbers are classes.")
 @click.option("--grammar", help="A BNF file. Default: one built from the columns.")
 @_primitive_option
@@ -65,19 +71,19 @@ def fit(
 ) -> None:
     """Find a formula for a column of a table."""
     from derivo_plugins.fit import holdout, printing
-    from derivo_plugins.fit.options import Options
+    from derivo_plugins.fit.options import FitOptions
 
-    settings = {key: given.pop(key) for key in ("grammar", "seconds")}
+    settings = {key: given.pop(key) for key in ("grammar", "seconds", "rises", "falls")}
     settings = assigned(settings | {"threads": jobs, "primitives": _named(primitives)}, assignments)
-    Options.of(**settings)
+    FitOptions.of(**settings)
     _check_output(save, [table, given["test"], settings["grammar"]])
     with _progress() as callbacks, redirect_stdout(sys.stderr):
         report = holdout.fit_table(table, callbacks=callbacks, **given, **settings)
-    click.echo(printing.as_json(report) if as_json else printing.as_text(report))
-    if save is not None and report.interrupted and save.exists():
-        click.echo(f"{save} is left as it was, since this search is unfinished.", err=True)
-    elif save is not None:
-        report.model.save(save)
+    try:
+        if save is not None:
+            report.model.save(_beside(save) if report.interrupted and save.is_file() else save)
+    finally:
+        click.echo(printing.as_json(report) if as_json else printing.as_text(report))
     if report.interrupted:
         click.echo("Interrupted: these are the results so far.", err=True)
         raise SystemExit(INTERRUPTED)
@@ -87,6 +93,8 @@ def fit(
 @click.argument("saved", metavar="MODEL", type=_FILE)
 @click.argument("table", type=_FILE)
 @click.option("--out", type=_FILE, help="A CSV file. Default: standard output.")
+@_sheet_option
+@click.option("--outside", is_flag=True, help="Add whether each row lies outside the fitted data.")
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @_primitive_option
 @json_option
@@ -94,6 +102,8 @@ def predict(
     saved: Path,
     table: Path,
     out: Path | None,
+    sheet: str | None,
+    outside: bool,
     probabilities: bool,
     primitives: tuple[str, ...],
     as_json: bool,
@@ -101,20 +111,23 @@ def predict(
     """Apply a model that `derivo fit` saved to each row of a table."""
     import numpy as np
 
-    from derivo_plugins.fit import printing, storage
+    from derivo_plugins.fit import printing
     from derivo_plugins.fit.model import Model
 
     _check_output(out, [saved, table])
     model = Model.load(saved, _named(primitives))
     if probabilities and not model.classes:
         raise SettingError(f"{saved} predicts a number, so it has no probabilities.")
-    frame = model.table(table)
+    frame = model.table(table, sheet)
+    cells = model.cells(frame)
     with redirect_stdout(sys.stderr):
-        outputs = model.outputs_on(frame)
+        outputs = model.outputs(cells, len(frame))
     columns = {"row": frame.index.to_numpy(), "prediction": model.predictions(outputs)}
     if probabilities:
         chances = np.exp(model.log_chances(outputs)).T
         columns |= {f"p({label})": each for label, each in zip(model.classes, chances, strict=True)}
+    if outside or as_json:
+        columns["outside"] = model.outside(frame)
     if as_json:
         lists = {name: values.tolist() for name, values in columns.items()}
         text = json.dumps(printing.finite(lists)) + "\n"
@@ -123,7 +136,9 @@ def predict(
     if out is None:
         click.echo(text, nl=False)
     else:
-        storage.write(out, text)
+        write_atomically(out, text)
+    for remark in printing.remarks(model, frame, cells):
+        click.echo(remark, err=True)
     if len(rows := frame.index.to_numpy()[~np.isfinite(outputs).all(1)]):
         click.echo(
             f"The formula has no finite value on {len(rows):,} row(s), first {rows[0]}.", err=True
@@ -145,7 +160,11 @@ def export(saved: Path, form: str, primitives: tuple[str, ...]) -> None:
     from derivo_plugins.fit import exports
     from derivo_plugins.fit.model import Model
 
-    write = {"numpy": exports.numpy_source, "sympy": exports.sympy_source, "latex": exports.latex}
+    write = {
+        "numpy": exports.numpy_source,
+        "sympy": exports.sympy_source,
+        "latex": exports.latex_source,
+    }
     click.echo(write[form](Model.load(saved, _named(primitives))).rstrip())
 
 
@@ -153,6 +172,14 @@ def _named(primitives: Sequence[str]) -> dict[str, str]:
     """NAME= may be left out where it is the function's own name."""
     parts = (each.rpartition("=") for each in primitives)
     return {name or function.rpartition(":")[2]: function for name, _, function in parts}
+
+
+def _beside(earlier: Path) -> Path:
+    """The model of an unfinished search replaces none that is there."""
+    names = (f"{earlier.stem}.unfinished{number or ''}{earlier.suffix}" for number in count())
+    path = next(each for each in map(earlier.with_name, names) if not each.exists())
+    click.echo(f"{earlier} is left as it was. This unfinished model goes to {path}.", err=True)
+    return path
 
 
 def _check_output(path: Path | None, inputs: Sequence[Any]) -> None:

@@ -15,9 +15,9 @@ from derivo import Phenotypes
 from derivo.native import Floats, Rng
 from derivo_plugins.expressions import Language, Programs
 from derivo_plugins.fit.algebra import WeightedSum
-from derivo_plugins.fit.judging import Judge
-from derivo_plugins.fit.spelling import Part, parts
-from derivo_plugins.regression import charges
+from derivo_plugins.fit.judging import FormulaJudge
+from derivo_plugins.fit.spelling import Subtree, parts
+from derivo_plugins.regression import penalties
 
 _ROWS_FOR_SCALE = 256
 _GROUP_SHARE = 0.08  # of the edits, for each group of terms
@@ -31,14 +31,14 @@ class Site(NamedTuple):
 
     terms: Terms
     weight: float
-    part: Part
+    part: Subtree
 
 
 class Neighbourhood:
     """Making one fills the judge's blank inputs, from number `first_blank` on."""
 
     def __init__(
-        self, parent: WeightedSum, judge: Judge, language: Language, first_blank: int
+        self, parent: WeightedSum, judge: FormulaJudge, language: Language, first_blank: int
     ) -> None:
         self._parent, self._judge, self._language = parent, judge, language
         self._first_blank = first_blank
@@ -54,8 +54,8 @@ class Neighbourhood:
         )
         self._extra_sizes = programs.sizes - 1
         weighted = self._compiled([f"0.0 + 1.0*{text}" for text in ("x[0]", *self.terms)])
-        plain, *own = charges(weighted, judge.prices)
-        self._extra_charges = np.array(own) - plain
+        plain, *own = penalties(weighted, judge.prices)
+        self._extra_penalties = np.array(own) - plain
         self._others = cache(self._text_without)
         self._found: dict[str, Terms] = {}
 
@@ -84,7 +84,7 @@ class Neighbourhood:
             for text in (*site.part.operands, *self._round_powers(site.part)):
                 self._replace(site, text)
 
-    def _round_powers(self, part: Part) -> Iterator[str]:
+    def _round_powers(self, part: Subtree) -> Iterator[str]:
         if part.op == "power":
             base, exponent = part.operands
             with suppress(ValueError):  # the exponent is not a number
@@ -128,7 +128,7 @@ class Neighbourhood:
         sites = []
         for group in sorted(group for group in groups if len(group) > 1):
             text = " + ".join(f"{self._parent.terms[i][0]!r}*{self.terms[i]}" for i in group)
-            sites.append(Site(group, 1.0, Part("", f"({text})", "", "add", ())))
+            sites.append(Site(group, 1.0, Subtree("", f"({text})", "", "add", ())))
         return sites
 
     @property
@@ -137,7 +137,7 @@ class Neighbourhood:
 
     @property
     def extras(self) -> Floats:
-        """For each phenotype, the charge and the size that its blank inputs hide."""
-        each = np.column_stack((self._extra_charges, self._extra_sizes))
+        """For each phenotype, the penalty and the size that its blank inputs hide."""
+        each = np.column_stack((self._extra_penalties, self._extra_sizes))
         hidden = {gone: np.delete(each, gone, 0).sum(0) for gone in set(self._found.values())}
         return np.array([hidden[gone] for gone in self._found.values()])

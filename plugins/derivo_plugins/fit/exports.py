@@ -1,12 +1,13 @@
 """A model as NumPy source, as SymPy expressions and as LaTeX."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from derivo import SettingError
-from derivo_plugins.fit.inputs import Indicator, Input
-from derivo_plugins.regression import OPERATIONS, OWN_FUNCTIONS, Node
+from derivo_plugins import tables
+from derivo_plugins.regression import OPERATIONS, OWN_FUNCTIONS, FormulaNode
 
 if TYPE_CHECKING:
     from derivo_plugins.fit.model import Model
@@ -15,29 +16,60 @@ _LATEX_ESCAPES = str.maketrans(
     {special: f"\\{special}" for special in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 )
-_INDICATOR = """def _indicator(cells, category, known):
-    texts = [cell if isinstance(cell, str) else str(cell).removesuffix(".0") for cell in cells]
-    if unknown := set(texts) - set(known):
-        raise ValueError(f"{min(unknown)!r} is not one of the categories {known}")
-    return np.array([text == category for text in texts], np.float64)
-"""
+_MODULES = ("contextlib", "datetime", "unicodedata")  # of `tables.cells`
 
 
 def definitions(model: "Model") -> list[str]:
     """The source of each protected operator that the model calls."""
     ops = sorted({node.op for formula in model.formulas for node in formula.nodes})
-    sources = (inspect.getsource(OWN_FUNCTIONS[op]) for op in ops if op in OWN_FUNCTIONS)
-    return [source.replace(": Any", "").replace(" -> Any", "") for source in sources]
+    return [_source(OWN_FUNCTIONS[op]) for op in ops if op in OWN_FUNCTIONS]
+
+
+def _source(function: Callable[..., Any]) -> str:
+    return inspect.getsource(function).replace(": Any", "").replace(" -> Any", "")
+
+
+def meanings(model: "Model", names: list[str]) -> list[str]:
+    """A line for each input that is not simply the column of its name."""
+    columns, needs = model.columns, model.needs
+    return [
+        f"{names[index]} is {needs[source.column].meaning(source)}"
+        for index, source in ((index, columns[index]) for index in model.used)
+        if names[index] != source.column or source != tables.Input(source.column)
+    ]
+
+
+def replacements(model: "Model") -> list[str]:
+    """A line for each column that has a fill or a rest."""
+    return [
+        f"In {name!r}, {each.replacement}." for name, each in model.needs.items() if each.replaces
+    ]
+
+
+def _readers(model: "Model") -> tuple[str, list[str], dict[str, str]]:
+    """The imports and functions that turn `_table` into inputs, and the code for each input."""
+    columns, needs = model.columns, model.needs
+    used = (columns[index] for index in model.used)
+    code = {str(each): needs[each.column].code(each, f"_table[{each.column!r}]") for each in used}
+    sources: list[str] = []
+    called = {
+        name for text in code.values() for name in re.findall(r"(_\w+)\(", text.split("[")[0])
+    }
+    for name, function in reversed(vars(tables.cells).items()):  # each calls only earlier ones
+        if inspect.isfunction(function) and (name in called or name in "".join(sources)):
+            sources.insert(0, _source(function))
+    imports = "".join(f"import {each}\n" for each in _MODULES if f"{each}." in "".join(sources))
+    return f"{imports}\nimport numpy as np\n".lstrip(), sources, code
 
 
 def numpy_source(model: "Model") -> str:
     """The user's names enter it only as identifiers and as Python's own literals."""
     own = sorted({name for formula in model.formulas for name in formula.values_of("primitive")})
     passed = "".join(f", {name}" for name in own)
-    parameters = ", ".join([*(model.spellings[index] for index in model.used), *own])
-    used, categories = [model.columns[index] for index in model.used], model.categories
-    readings = "".join(f"        {_reading(each, categories)},\n" for each in used)
-    helpers = [_INDICATOR] if any(isinstance(each, Indicator) for each in used) else []
+    spellings = model.spellings
+    parameters = ", ".join([*(spellings[index] for index in model.used), *own])
+    imports, helpers, code = _readers(model)
+    readings = "".join(f"        {each},\n" for each in code.values())
     if not model.classes:
         result = "_values"
     elif len(model.classes) == 2:
@@ -55,14 +87,7 @@ def numpy_source(model: "Model") -> str:
     return np.full(_rows, {result})
 '''
     formula = f"def _formula({parameters}):\n    return {model.formula}\n"
-    return "\n\n".join(["import numpy as np\n", *definitions(model), *helpers, formula, predict])
-
-
-def _reading(source: Input, categories: Mapping[str, list[str]]) -> str:
-    if not isinstance(source, Indicator):
-        return f"np.asarray(_table[{source!r}], np.float64)"
-    known = categories[source.column]
-    return f"_indicator(_table[{source.column!r}], {source.category!r}, {known!r})"
+    return "\n\n".join([imports, *definitions(model), *helpers, formula, predict])
 
 
 def _sympy() -> Any:
@@ -112,11 +137,11 @@ def _sympy_operations() -> dict[str, Callable[..., Any]]:
 
 def sympy_expressions(model: "Model") -> list[Any]:
     """Built node by node: SymPy's own parser would run the text as code."""
-    sympy, operations = _sympy(), _sympy_operations()
+    sympy, operations, columns = _sympy(), _sympy_operations(), model.columns
 
-    def convert(node: Node, operands: list[Any]) -> Any:
+    def convert(node: FormulaNode, operands: list[Any]) -> Any:
         if node.op == "input":
-            return sympy.Symbol(str(model.columns[node.value]))
+            return sympy.Symbol(str(columns[node.value]))
         if node.op == "number":
             whole = node.value.is_integer() and abs(node.value) < 1e6
             return sympy.Integer(int(node.value)) if whole else sympy.Float(repr(node.value))
@@ -127,11 +152,25 @@ def sympy_expressions(model: "Model") -> list[Any]:
 
 
 def sympy_source(model: "Model") -> str:
-    """A module that builds the expressions again, as `expression`."""
-    return (
+    """A module that builds the expressions again, as `expression`. `inputs` gives their symbols."""
+    imports, helpers, code = _readers(model)
+    symbols = (
         "from sympy import *\nfrom sympy.functions.elementary.piecewise import ExprCondPair\n\n"
         f"expression = {_sympy().srepr(model.to_sympy())}\n"
     )
+    entries = "".join(f"        Symbol({name!r}): {each},\n" for name, each in code.items())
+    inputs = f'''def inputs(_table):
+    """The values of each symbol, from a data frame or a dict of columns."""
+    return {{
+{entries}    }}
+'''
+    return "\n\n".join([imports + symbols, *helpers, inputs])
+
+
+def latex_source(model: "Model") -> str:
+    """With comments on how the inputs are read."""
+    notes = meanings(model, list(map(str, model.columns))) + replacements(model)
+    return "\n".join([latex(model), *(f"% {' '.join(line.split())}" for line in notes)])
 
 
 def latex(model: "Model") -> str:

@@ -15,7 +15,7 @@ from derivo import Grammar
 from derivo.native import Floats
 
 if TYPE_CHECKING:
-    from derivo_plugins.fit.judging import Task
+    from derivo_plugins.fit.judging import FitTask
 
 Rules = dict[str, list[str]]
 
@@ -120,7 +120,7 @@ class TableGrammars:
     functions: Collection[str]
 
     @staticmethod
-    def of(task: "Task", rows: int, functions: Collection[str]) -> "TableGrammars":
+    def of(task: "FitTask", rows: int, functions: Collection[str]) -> "TableGrammars":
         rules = {name: [*each] for name, each in _FRAME.items()} | _column_rules(task, rows)
         for function in functions:
             for name, productions in _FUNCTIONS[function].items():
@@ -151,7 +151,7 @@ def _grammar(rules: Rules) -> Grammar:
     return Grammar.from_text("\n".join(lines), source="the table's grammar")
 
 
-def _column_rules(task: "Task", rows: int) -> Rules:
+def _column_rules(task: "FitTask", rows: int) -> Rules:
     """Only a column that is positive within its bounds may stand in a root or a divisor."""
     rules: Rules = {name: [] for name in ("column", "positive", "unit", "centred")}
     for index, whole in enumerate(task.inputs.values()):

@@ -1,4 +1,4 @@
-"""What a formula costs: the logarithm of its error, plus charges for its parts and its risks."""
+"""What a formula costs: the logarithm of its error, plus penalties for its parts and its risks."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,53 +7,76 @@ from typing import Any
 import attrs
 import numpy as np
 
-from derivo.native import Floats
+from derivo.native import Floats, Indices
 from derivo_plugins.expressions import Primitive, Programs
-from derivo_plugins.fit.bounds import Bounds
-from derivo_plugins.fit.options import Options
-from derivo_plugins.regression import Fitting, Tuner, charges, optimism
+from derivo_plugins.fit.bounds import ColumnBounds
+from derivo_plugins.fit.options import FitOptions
+from derivo_plugins.regression import Fitting, Tuner, optimism, penalties
 
 _EXACT = 1e-20  # an error below this share of a constant's error is rounding
 _MOST_EVIDENCE = 2000  # rows; with more, a part must still earn as much as with these
 _WIDE_ODDS = 100  # stands for the range of a target of classes
+_WILD = 0.04  # of each node's price; a small formula may well be a law that does grow
 _DISTRUST = 1.5  # a search favours the formulas whose optimism it has underrated
 
 
 @attrs.frozen
-class Task:
+class FitTask:
     """A target and its inputs. That of a class is the chance of each row's being in it."""
 
     inputs: Mapping[str, Floats]
     target: Floats
     logistic: bool
-    bounds: Bounds
+    bounds: ColumnBounds
     primitives: Sequence[Primitive]
+    weights: Floats | None = None
+    directions: Mapping[int, int] = attrs.field(factory=dict)
+    """For some inputs by number, 1 if the target rises with them and -1 if it falls."""
+    emphasis: Floats | None = None
+    """Further weights, which even out errors. Unlike the user's, they cost no evidence."""
 
-    def with_blank_inputs(self, count: int) -> "Task":
+    def weights_of(self, rows: int) -> Floats | None:
+        """Of the first rows, with a mean of 1."""
+        given = [each[:rows] for each in (self.weights, self.emphasis) if each is not None]
+        return np.prod(given, axis=0) / np.prod(given, axis=0).mean() if given else None
+
+    def with_rows(self, rows: Indices) -> "FitTask":
+        own = {"target": self.target, "weights": self.weights, "emphasis": self.emphasis}
+        taken: dict[str, Any] = {key: each[rows] for key, each in own.items() if each is not None}
+        return attrs.evolve(self, inputs={n: x[rows] for n, x in self.inputs.items()}, **taken)
+
+    def with_blank_inputs(self, count: int) -> "FitTask":
         """With further inputs of zeros. All are then named by their numbers."""
         columns = [*self.inputs.values(), *[np.zeros(len(self.target))] * count]
         inputs = {f"x{index}": values for index, values in enumerate(columns)}
         return attrs.evolve(self, inputs=inputs, bounds=self.bounds.padded(count))
 
 
-class Judge:
+class FormulaJudge:
     """Tunes and scores programs on the first rows of a task."""
 
-    def __init__(self, task: Task, rows: int, options: Options) -> None:
+    def __init__(self, task: FitTask, rows: int, options: FitOptions) -> None:
         self.task, self.options = task, options
         inputs = {name: values[:rows] for name, values in task.inputs.items()}
-        self.fitting = Fitting(inputs, task.target[:rows], primitives=task.primitives)
+        self.weights = weights = task.weights_of(rows)
+        self.fitting = Fitting(inputs, task.target[:rows], "float64", task.primitives, weights)
         self.cases = self.fitting.cases
         self._metric, self._loss = ("log-loss", "log") if task.logistic else ("mse", "squared")
         self._range = _WIDE_ODDS if task.logistic else np.ptp(self.cases.target)
-        self.least_error = _EXACT * float(np.var(self.cases.target)) + np.finfo(float).tiny
+        self._knows_intervals = options.grammar is None and not task.primitives
+        self.mean, self.variance = moments(self.cases.target, weights)
+        self.least_error = _EXACT * self.variance + np.finfo(float).tiny
         varying = np.count_nonzero(task.bounds.lows < task.bounds.highs)
-        self.prices = _prices(self.fitting.rows, max(1, int(varying)), options.parsimony)
+        shares = np.ones(self.fitting.rows) if task.weights is None else task.weights[:rows]
+        evidence = min(shares.sum() ** 2 / (shares**2).sum(), _MOST_EVIDENCE)  # Kish's sample size
+        self.prices = _prices(evidence, max(1, int(varying)), options.parsimony)
 
     def tuner(self, **settings: Any) -> Tuner:
         settings.setdefault("scaling", self.options.scaled_by)
         settings.setdefault("tunes_numbers", self.options.tune_constants)
-        return Tuner(cases=self.cases, logistic=self.task.logistic, **settings)
+        return Tuner(
+            cases=self.cases, logistic=self.task.logistic, row_weights=self.weights, **settings
+        )
 
     def errors(self, programs: Programs) -> Floats:
         """Infinite for a formula that lacks a value on a row.
@@ -67,27 +90,44 @@ class Judge:
         errors[np.isnan(errors)] = math.inf
         return errors
 
-    def charges(self, programs: Programs) -> Floats:
+    def measures(self, programs: Programs, in_full: bool = False) -> Floats:
+        """A row for each: its cost, error and size."""
+        errors = self.errors(programs)
+        extra = self.full_penalties(programs) if in_full else self.penalties(programs)
+        return np.column_stack((np.log(errors) + extra, errors, programs.sizes))
+
+    def penalties(self, programs: Programs) -> Floats:
         """For their parts, and for what they may do between and near the rows."""
-        totals = charges(programs, self.prices)
-        if self.options.grammar is None and not self.task.primitives:
+        totals = penalties(programs, self.prices)
+        if self._knows_intervals:
             totals += self.task.bounds.risks(programs, self._range)
+        if self.task.directions:
+            totals += self.task.bounds.breaches(programs, self.task.directions)
         return totals
 
-    def full_charges(self, programs: Programs) -> Floats:
+    def full_penalties(self, programs: Programs) -> Floats:
         """Also for numbers that rest on a few rows, which takes as long to find as tuning does."""
-        excesses = np.fmax(0, optimism(programs, self.cases, self.task.logistic))
-        return self.charges(programs) + np.log1p(_DISTRUST * excesses)
+        excesses = np.fmax(0, optimism(programs, self.cases, self.task.logistic, self.weights))
+        totals = self.penalties(programs) + np.log1p(_DISTRUST * excesses)
+        if self._knows_intervals:
+            wildness = self.task.bounds.wildness(programs, self._range)
+            totals += _WILD * self.prices["node"] * programs.sizes * wildness
+        return totals
 
 
-def _prices(rows: int, columns: int, parsimony: float) -> dict[str, float]:
+def moments(values: Floats, weights: Floats | None) -> tuple[float, float]:
+    """The mean, which is exact for a constant, and the variance."""
+    mean = values[0] + np.average(values - values[0], weights=weights)
+    return float(mean), float(np.average((values - mean) ** 2, weights=weights))
+
+
+def _prices(rows: float, columns: int, parsimony: float) -> dict[str, float]:
     """The deviance per row that each part must save.
 
     A weighted column pays little more than under AIC, since many columns matter a little, unless
     the columns outnumber the rows. Anything else is the best of very many tries, and pays for the
     choice of its operators and columns too.
     """
-    rows = min(rows, _MOST_EVIDENCE)
     width = columns / rows
     deviances = {
         "node": 2.5,

@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from derivo import DataError
+from derivo.files import write_atomically
 from derivo.native import Floats
 from derivo_plugins import tables
 from derivo_plugins.expressions import Primitive
 from derivo_plugins.fit import exports, storage
-from derivo_plugins.fit.inputs import Input, categories_of, column_of, read_column
 from derivo_plugins.regression import Formula, checked_primitives, identifiers
 
 _BLOCK = 1 << 14  # rows, so that intermediate values stay in the cache
@@ -26,12 +26,17 @@ class Model:
     """One formula for a number. For two classes it gives the second's log odds; for more, each
     class has a formula for its log odds against the rest."""
 
-    columns: tuple[Input, ...]
-    """Its inputs: the names of columns of numbers, and the indicators of categories."""
+    encodings: tuple[tables.Encoding, ...]
+    """How it reads each column of a table."""
     target: str
     formulas: tuple[Formula, ...]
     classes: tuple[Any, ...] = ()
     primitives: tuple[Primitive, ...] = ()
+
+    @property
+    def columns(self) -> list[tables.Input]:
+        """Its inputs, which the formulas number from 0."""
+        return [source for each in self.encodings for source in each.inputs]
 
     @property
     def size(self) -> int:
@@ -49,14 +54,17 @@ class Model:
         return sorted({index for each in self.formulas for index in each.values_of("input")})
 
     @property
-    def needs(self) -> list[str]:
+    def needs(self) -> dict[str, tables.Encoding]:
         """The columns that a table must have."""
-        return list(dict.fromkeys(column_of(self.columns[index]) for index in self.used))
+        columns = self.columns
+        names = {columns[index].column for index in self.used}
+        return {each.name: each for each in self.encodings if each.name in names}
 
     @property
     def categories(self) -> dict[str, list[str]]:
         """Those of each column that has any."""
-        return categories_of(self.columns)
+        coded = (each for each in self.encodings if isinstance(each, tables.CategoryColumn))
+        return {each.name: list(each.known) for each in coded}
 
     @property
     def texts(self) -> list[str]:
@@ -67,35 +75,43 @@ class Model:
         """As Python with NumPy; a list if there are several."""
         return self.texts[0] if len(self.formulas) == 1 else f"[{', '.join(self.texts)}]"
 
-    def outputs(self, columns: Mapping[int, NDArray[Any]], rows: int) -> Floats:
-        """A column of values for each formula, from the used columns by number."""
-        outputs = np.empty((rows, len(self.formulas)))
+    def outputs(self, cells: tables.Cells, rows: int) -> Floats:
+        """A column of values for each formula, from the cells of the columns that it needs."""
+        expanded = (each.expand(cells[name]) for name, each in self.needs.items())
+        inputs = {source: values for each in expanded for source, values in each.items()}
+        outputs, columns = np.empty((rows, len(self.formulas))), self.columns
+        used = {index: inputs[columns[index]] for index in self.used}
         for start in range(0, rows, _BLOCK):
             out = outputs[start : start + _BLOCK]
-            block = {
-                index: np.asarray(values[start : start + _BLOCK], float)
-                for index, values in columns.items()
-            }
+            block = {i: np.asarray(each[start : start + _BLOCK], float) for i, each in used.items()}
             for place, formula in enumerate(self.formulas):
                 out[:, place] = formula(block, len(out), self.primitives)
         return outputs
 
-    def table(self, data: Any) -> pd.DataFrame:
+    def table(self, data: Any, sheet: str | None = None) -> pd.DataFrame:
         """A table or its file. A matrix must have all the model's columns, in their order."""
         if not isinstance(data, np.ndarray | list | tuple):
-            return tables.load_table(data, self.needs)
-        frame, names = tables.load_table(data), list(dict.fromkeys(map(column_of, self.columns)))
+            return tables.load_table(data, self.needs, tables.text_columns(self.encodings), sheet)
+        frame, names = tables.load_table(data), [each.name for each in self.encodings]
         if frame.shape[1] != len(names):
             raise DataError(f"The model needs {len(names)} columns: {names}.")
         return frame.set_axis(names, axis=1)
 
+    def cells(self, frame: pd.DataFrame) -> tables.Cells:
+        """Those of the columns that it needs."""
+        faults = tables.DataFaults()
+        cells = tables.read_cells(frame, self.needs.values(), faults)
+        faults.raise_any()
+        return cells
+
     def outputs_on(self, frame: pd.DataFrame) -> Floats:
-        """The same as `outputs`, for a table that has the columns that it needs."""
-        inputs: dict[Input, NDArray[Any]] = {}
-        categories = self.categories
-        for name in self.needs:
-            inputs |= read_column(frame, name, categories.get(name))
-        return self.outputs({index: inputs[self.columns[index]] for index in self.used}, len(frame))
+        return self.outputs(self.cells(frame), len(frame))
+
+    def outside(self, data: Any) -> NDArray[np.bool_]:
+        """For each row, whether a column that it needs passes the range that it was fitted on."""
+        frame = self.table(data)
+        passed = (self.needs[name].outside(each) for name, each in self.cells(frame).items())
+        return np.asarray(np.any([np.zeros(len(frame), bool), *passed], axis=0))
 
     def choices(self, outputs: Floats) -> NDArray[np.int64]:
         """The number of the likeliest class on each row."""
@@ -135,7 +151,7 @@ class Model:
         return exports.latex(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        storage.write(Path(path), storage.to_json(self))
+        write_atomically(path, storage.to_json(self))
 
     @staticmethod
     def load(path: str | os.PathLike[str], primitives: Mapping[str, Any] | None = None) -> "Model":

@@ -14,7 +14,7 @@ MAX_SIZE = 400
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class Options:
+class FitOptions:
     grammar: Any = settings.anything(None, "A grammar or its file. Default: from the columns.")
     functions: tuple[str, ...] = settings.names(DEFAULT_FUNCTIONS, "Of the default grammar.")
     primitives: Any = settings.anything(None, "Your own NumPy functions, by name.")
@@ -25,6 +25,11 @@ class Options:
     iterations: int = settings.integer(5, "Steps of each tuning in the search.", low=1, high=1000)
     max_size: int = settings.integer(100, "Nodes in a formula.", low=5, high=MAX_SIZE)
     parsimony: float = settings.number(1.0, "How much each part must earn.", low=0, high=1000)
+    rises: tuple[str, ...] = settings.names((), "The target never falls as these columns rise.")
+    falls: tuple[str, ...] = settings.names((), "The target never rises as these columns rise.")
+    relative: bool | None = settings.flag(
+        None, "Fit relative errors. Default: if that suits a target of many orders of magnitude."
+    )
     search_rows: int = settings.integer(2000, "Rows that the search sees, at most.", low=10)
     tuning_rows: int = settings.integer(256, "Of those, the rows that tune constants.", low=10)
     edits: int = settings.integer(
@@ -56,8 +61,8 @@ class Options:
         return self.grammar is None and tuned and self.edits > 0
 
     @staticmethod
-    def of(**given: Any) -> "Options":
-        known = attrs.fields_dict(Options)
+    def of(**given: Any) -> "FitOptions":
+        known = attrs.fields_dict(FitOptions)
         for key in given.keys() - known.keys():
             raise SettingError(f"A fit has no setting '{key}'. {suggest(key, known)}")
-        return Options(**{key: value for key, value in given.items() if value is not None})
+        return FitOptions(**{key: value for key, value in given.items() if value is not None})

@@ -2,16 +2,15 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import attrs
 import pandas as pd
 from numpy.typing import NDArray
 
+from derivo_plugins import tables
 from derivo_plugins.fit import exports
-from derivo_plugins.fit.holdout import Report, Scored
-from derivo_plugins.fit.inputs import Indicator, Input
+from derivo_plugins.fit.holdout import Report, ScoredModel
 from derivo_plugins.fit.model import Model
 
 _TITLES = {"r2": "R2", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "f1": "F1"}
@@ -28,7 +27,7 @@ def finite(value: Any) -> Any:
 
 
 def as_json(report: Report) -> str:
-    def scores(each: Report | Scored) -> dict[str, Any]:
+    def scores(each: Report | ScoredModel) -> dict[str, Any]:
         model = each.model
         return {
             "formula": model.formula,
@@ -38,12 +37,12 @@ def as_json(report: Report) -> str:
         }
 
     model = report.model
+    spellings, columns = model.spellings, model.columns
     content = scores(report) | {
         "target": model.target,
         "classes": list(model.classes),
-        "columns": {
-            model.spellings[index]: _described(model.columns[index]) for index in model.used
-        },
+        "columns": {spellings[index]: _described(columns[index]) for index in model.used},
+        "notes": report.notes,
         "categories": model.categories,
         "definitions": exports.definitions(model),
         "front": list(map(scores, report.front)),
@@ -52,8 +51,10 @@ def as_json(report: Report) -> str:
     return json.dumps(finite(content | {name: getattr(report, name) for name in counts}))
 
 
-def _described(source: Input) -> str | dict[str, str]:
-    return source if isinstance(source, str) else attrs.asdict(source)
+def _described(source: tables.Input) -> str | dict[str, str]:
+    if source.category is not None:
+        return {"column": source.column, "category": source.category}
+    return {"column": source.column, "part": source.part} if source.part else source.column
 
 
 def as_text(report: Report) -> str:
@@ -67,9 +68,7 @@ def as_text(report: Report) -> str:
         shown = text if len(text) <= _WIDEST else f"{text[: _WIDEST - 4]} ..."
         lines.append(f"{mark}{each.model.size:5}{figures}  {shown}")
     lines += ["", "Recommended (*):", *_equations(report.model), ""]
-    if categories := report.model.categories:
-        counted = (f"{name!r} ({len(each)})" for name, each in categories.items())
-        lines.append(f"Read as categories: {', '.join(counted)}")
+    lines += report.notes
     for part in parts:
         measures = getattr(report, part).items()
         listed = (
@@ -94,15 +93,20 @@ def _equations(model: Model) -> list[str]:
         pairs = zip(model.classes, model.texts, strict=True)
         lines = [f"log odds of {label!r} = {text}" for label, text in pairs]
         lines += [f"{model.target} is the class with the highest"]
-    spellings = model.spellings
-    for index in model.used:
-        spelt, source = spellings[index], model.columns[index]
-        if isinstance(source, Indicator):
-            lines += [f"{spelt} is 1 where {source.column!r} is {source.category!r}, else 0"]
-        elif spelt != source:
-            lines += [f"{spelt} is the column {source!r}"]
+    lines += exports.meanings(model, model.spellings)
     lines += "".join(exports.definitions(model)).splitlines()
     return [f"  {line}" for line in lines]
+
+
+def remarks(model: Model, frame: pd.DataFrame, cells: tables.Cells) -> Iterator[str]:
+    """On the rows of a table whose predictions deserve less trust."""
+    for name, each in model.needs.items():
+        if (replaced := each.replaced(cells[name])).any():
+            yield f"In {name!r}, {each.replacement}: {tables.listed_rows(frame, replaced)}."
+        if isinstance(each, tables.NumberColumn) and (outside := each.outside(cells[name])).any():
+            span = " to ".join(map(each.shown, each.span or ()))
+            rows = tables.listed_rows(frame, outside)
+            yield f"{name!r} lies outside the fitted range of {span} in {rows}."
 
 
 def as_csv(columns: Mapping[str, NDArray[Any]]) -> str:

@@ -3,19 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from derivo import Grammar, Phenotypes
-from derivo.engine import Scheduler, available_cores
+from derivo import Grammar, Phenotypes, RunContext
 from derivo.native import Floats, Indices, Rng
 from derivo_plugins.expressions import Language, Programs
 from derivo_plugins.fit import algebra
-from derivo_plugins.fit.archive import Archive, Entry
+from derivo_plugins.fit.archive import ArchivedFormula, SizeArchive
 from derivo_plugins.fit.edits import Neighbourhood
-from derivo_plugins.fit.judging import Judge, Task
-from derivo_plugins.fit.options import Options
+from derivo_plugins.fit.judging import FitTask, FormulaJudge
+from derivo_plugins.fit.options import FitOptions
 from derivo_plugins.fit.spelling import spelt
 from derivo_plugins.regression import Formula
 
@@ -31,32 +33,33 @@ _GREED = 0.5  # the chance of taking the cheapest formula as the parent, if it i
 class Refiner:
     """Screens many neighbours of a parent with little tuning, and tunes the best few in full."""
 
-    def __init__(self, task: Task, options: Options, edits: Grammar, rng: Rng) -> None:
+    def __init__(
+        self, task: FitTask, options: FitOptions, edits: Grammar, context: RunContext, rng: Rng
+    ) -> None:
         self._options, self._rng, self._columns = options, rng, len(task.inputs)
         roomy = task.with_blank_inputs(options.max_size // _SMALLEST_TERM + 1)
-        self.judge = judge = Judge(roomy, options.search_rows, options)
+        self.judge = judge = FormulaJudge(roomy, options.search_rows, options)
         self._language = Language(judge.fitting.vocabulary)
         common = {"resumes": True, "max_size": options.max_size}
         self._tune_briefly = judge.tuner(
             rows=options.tuning_rows, iterations=options.iterations, tolerance=0.01, **common
         )
         self._tune_fully = judge.tuner(iterations=8, tolerance=1e-3, **common)
-        self._scheduler = Scheduler(options.threads or available_cores())
+        self._context = context
         self._edits = _endless(edits, rng)
         spreads = judge.cases.columns[: self._columns].std(1)
         self._spreads = np.where(spreads > 0, spreads, math.inf)
-        self.parents, self.best = Archive(options.max_size), Archive(options.max_size)
-        self.evaluations = 0
+        self.parents, self.best = SizeArchive(options.max_size), SizeArchive(options.max_size)
 
     def restart(self) -> None:
-        self.parents = Archive(self._options.max_size)
+        self.parents = SizeArchive(self._options.max_size)
 
-    def adopt(self, entries: Sequence[Entry]) -> None:
+    def adopt(self, entries: Sequence[ArchivedFormula]) -> None:
         """Take in the most promising of formulas that were found elsewhere."""
         costs = np.array([each.cost for each in entries])
         sizes = np.array([each.size for each in entries], np.int64)
         chosen = self._promising(costs, sizes, _NEWCOMERS if self.parents else len(entries))
-        self._offer(entries[index].formula(self.judge.task.primitives) for index in chosen)
+        self._offer(entries[index].formula for index in chosen)
 
     def refine(self) -> None:
         """Try one generation's edits."""
@@ -64,7 +67,7 @@ class Refiner:
             if self.parents:
                 self._edit(self._next_parent(), min(left, _EDITS_PER_PARENT))
 
-    def _next_parent(self) -> Entry:
+    def _next_parent(self) -> ArchivedFormula:
         """Small formulas are quick to try, and a law is seldom reached by way of a large one."""
         entries = self.parents.cheapest()
         parent = entries[-1]
@@ -76,9 +79,9 @@ class Refiner:
         parent.uses += 1
         return parent
 
-    def _edit(self, parent: Entry, count: int) -> None:
+    def _edit(self, parent: ArchivedFormula, count: int) -> None:
         primitives = self.judge.task.primitives
-        terms = algebra.weighted_sum(parent.formula(primitives), primitives)
+        terms = algebra.weighted_sum(parent.formula, primitives)
         if (
             not terms.is_finite
             or not 0 < len(terms.terms) <= self.judge.cases.inputs - self._columns
@@ -90,18 +93,19 @@ class Refiner:
         for column in self._likely_columns(parent):
             near.add_term(f"x[{column}]")
         phenotypes, largest = near.phenotypes, self._options.max_size
-        costs, sizes = (self._scheduler(self._screened, phenotypes, 0)["fitness"] + near.extras).T
+        costs, sizes = (
+            self._context.evaluate(phenotypes, self._screened)["fitness"] + near.extras
+        ).T
         costs[sizes > largest] = math.inf
-        self.evaluations += len(phenotypes)
         chosen = self._promising(costs, sizes.clip(max=largest).astype(np.int64), _FINALISTS)
         programs = self._briefly_tuned(Phenotypes(phenotypes[index] for index in chosen))
         formulas = (Formula.of(programs, index, primitives) for index in range(len(chosen)))
         self._offer(formulas, near.terms)
 
-    def _likely_columns(self, parent: Entry) -> list[int]:
+    def _likely_columns(self, parent: ArchivedFormula) -> list[int]:
         """Those that go best with its residuals. Among many, chance would seldom try them."""
         cases = self.judge.cases
-        text = Phenotypes([spelt(parent.formula(self.judge.task.primitives))])
+        text = Phenotypes([spelt(parent.formula)])
         with np.errstate(all="ignore"):
             outputs = cases.outputs(self._language.compile(text))[0]
             if self.judge.task.logistic:
@@ -117,9 +121,14 @@ class Refiner:
         return self._tune_briefly(self._language.compile(phenotypes))
 
     def _screened(self, phenotypes: Phenotypes, seed: int) -> dict[str, Floats]:
-        programs = self._briefly_tuned(phenotypes)
-        costs = np.log(self.judge.errors(programs)) + self.judge.charges(programs)
-        return {"fitness": np.column_stack((costs, programs.sizes))}
+        return {"fitness": self.judge.measures(self._briefly_tuned(phenotypes))[:, ::2]}
+
+    def _finalists(self, phenotypes: Phenotypes, seed: int) -> dict[str, NDArray[Any]]:
+        """Beside the measures, a function for each that gives its tuned formula."""
+        programs = self._tune_fully(self._language.compile(phenotypes))
+        primitives = self.judge.task.primitives
+        tuned = [partial(Formula.of, programs, index, primitives) for index in range(len(programs))]
+        return {"fitness": self.judge.measures(programs, True), "tuned": np.array(tuned)}
 
     def _promising(self, costs: Floats, sizes: Indices, count: int) -> list[int]:
         """Those that do most for the parents: no two of one cost, and no three of one size."""
@@ -148,11 +157,10 @@ class Refiner:
             for each in sums
             if each.is_finite
         )
-        programs = self._tune_fully(self._language.compile(phenotypes))
-        self.evaluations += len(programs)
-        errors, charges = self.judge.errors(programs), self.judge.full_charges(programs)
-        for archive in (self.parents, self.best):
-            archive.offer(phenotypes, programs, errors, charges)
+        if len(phenotypes):
+            found = self._context.evaluate(phenotypes, self._finalists)
+            for archive in (self.parents, self.best):
+                archive.offer(phenotypes, found["fitness"], lambda index: found["tuned"][index]())
 
 
 def _endless(grammar: Grammar, rng: Rng) -> Iterator[str]:

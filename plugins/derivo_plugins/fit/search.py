@@ -5,24 +5,23 @@ a `Refiner` edits the best of them into larger and better ones. A user's grammar
 alone, since an edit could leave its language.
 """
 
-import itertools
 import math
-import threading
-from collections.abc import Sequence
-from functools import cached_property
+import sys
+from collections.abc import Mapping
+from functools import cached_property, partial
 from typing import Any
 
 import attrs
 import numpy as np
 
-from derivo import Grammar, Objective, Phenotypes, Run, Setup
-from derivo.engine import Callback
+from derivo import Candidates, Grammar, Objective, Phenotypes, Population, RunContext, Setup
+from derivo.engine import BUDGETS, Part, as_trees
 from derivo.native import Floats, Indices, Rng
-from derivo_plugins.expressions import Language
-from derivo_plugins.fit.archive import Archive
+from derivo_plugins.expressions import Language, Programs
+from derivo_plugins.fit.archive import SizeArchive
 from derivo_plugins.fit.grammars import TableGrammars
-from derivo_plugins.fit.judging import Judge, Task
-from derivo_plugins.fit.options import GENERATIONS, Options
+from derivo_plugins.fit.judging import FitTask, FormulaJudge
+from derivo_plugins.fit.options import GENERATIONS, FitOptions
 from derivo_plugins.fit.refinement import Refiner
 from derivo_plugins.regression import Formula
 
@@ -37,20 +36,20 @@ class _Plan:
     rows: int
     tuning_rows: int
     max_size: int
-    surcharge: float
+    node_penalty: float
     """On each node."""
     patience: int
     """Generations without progress before a fresh start."""
 
     @staticmethod
-    def of(options: Options) -> "_Plan":
+    def of(options: FitOptions) -> "_Plan":
         if not options.refines:
             return _Plan(
                 population=options.population or 300,
                 rows=options.search_rows,
                 tuning_rows=options.tuning_rows,
                 max_size=options.max_size,
-                surcharge=0,
+                node_penalty=0,
                 patience=60,
             )
         return _Plan(
@@ -58,7 +57,7 @@ class _Plan:
             rows=min(options.search_rows, options.tuning_rows),
             tuning_rows=options.tuning_rows // 2,
             max_size=min(options.max_size, 35),
-            surcharge=0.04,
+            node_penalty=0.04,
             patience=10,
         )
 
@@ -88,110 +87,142 @@ _METHOD = {
 }
 
 
-class Search:
-    """The problem that the engine solves, and what it has found so far."""
+def search_setup(task: FitTask, options: FitOptions, share: float) -> Setup:
+    """`share` is the part of the seconds that this search has."""
+    problem, given = FormulaProblem(task, options), options.search or {}
+    settings = {
+        "grammar": options.grammar,
+        "population": problem.plan.population,
+        "generations": options.generations or (GENERATIONS if options.seconds is None else None),
+        "seconds": options.seconds and options.seconds * share,
+        "threads": options.threads,
+    }
+    settings |= ({} if "method" in given else _METHOD) | given
+    whole = {key: settings.pop(key) for key in (*BUDGETS, "metrics") if key in settings}
+    return Setup.of(problem, algorithm=EvolveAndEdit(settings), **whole)
 
-    def __init__(self, task: Task, options: Options) -> None:
-        self._task, self._options, self._plan = task, options, _Plan.of(options)
-        self._judge = Judge(task, self._plan.rows, options)
-        self._tune = self._judge.tuner(
-            rows=self._plan.tuning_rows,
+
+class FormulaProblem:
+    """A phenotype's fitness is its cost once it is tuned. `measures` are those of the judge."""
+
+    def __init__(self, task: FitTask, options: FitOptions) -> None:
+        self.task, self.options, self.plan = task, options, _Plan.of(options)
+        self.judge = FormulaJudge(task, self.plan.rows, options)
+        self._tune = self.judge.tuner(
+            rows=self.plan.tuning_rows,
             iterations=options.iterations,
             tolerance=0.01,
-            max_size=self._plan.max_size,
+            max_size=self.plan.max_size,
         )
-        self._evolved, self._lock = Archive(options.max_size), threading.Lock()
-        self._refiner: Refiner | None = None
-        self._progress = (math.inf, 0)
-        """The cost at the last clear gain, and its generation."""
-        self._generations = self._evaluations = 0
-        self._seconds = 0.0
-
-    @property
-    def evaluations(self) -> int:
-        return self._evaluations + (self._refiner.evaluations if self._refiner else 0)
 
     @cached_property
-    def _grammars(self) -> TableGrammars:
-        return TableGrammars.of(self._task, self._options.search_rows, self._options.functions)
+    def grammars(self) -> TableGrammars:
+        return TableGrammars.of(self.task, self.options.search_rows, self.options.functions)
 
     def default_grammar(self) -> Grammar:
-        return self._grammars.formulas
+        return self.grammars.formulas
 
     def grammar_parameters(self) -> dict[str, Any]:
-        return self._judge.fitting.grammar_parameters
+        return self.judge.fitting.grammar_parameters
+
+    def tuned(self, language: Language, phenotypes: Phenotypes) -> Programs:
+        return self._tune(language.compile(phenotypes))
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
-        language = self._judge.fitting.language(grammar, None)
-        return Objective(
-            lambda phenotypes, seed: self._costs(phenotypes, language),
-            deterministic=True,
-            threaded=True,
-        )
+        language = self.judge.fitting.language(grammar, None)
 
-    def _costs(self, phenotypes: Phenotypes, language: Language) -> Floats:
-        programs = self._tune(language.compile(phenotypes))
-        errors, charges = self._judge.errors(programs), self._judge.charges(programs)
-        with self._lock:
-            self._evolved.offer(phenotypes, programs, errors, charges)
-        return np.asarray(np.log(errors) + charges + self._plan.surcharge * programs.sizes)
+        def evaluate(phenotypes: Phenotypes, seed: int) -> dict[str, Floats]:
+            measures = self.judge.measures(self.tuned(language, phenotypes))
+            fitness = measures[:, 0] + self.plan.node_penalty * measures[:, 2]
+            return {"fitness": fitness, "measures": measures}
 
-    def _setup(self, share: float) -> Setup:
-        """What is left of the budget. `share` is the part of the seconds that this search has."""
-        options, given = self._options, self._options.search or {}
-        generations = options.generations or (None if options.seconds is not None else GENERATIONS)
-        seconds = options.seconds and max(0, options.seconds * share - self._seconds)
-        settings = {
-            "grammar": options.grammar,
-            "population": self._plan.population,
-            "generations": generations and generations - self._generations,
-            "seconds": seconds,
-            "threads": options.threads,
-        }
-        return Setup.of(self, **settings | ({} if "method" in given else _METHOD) | given)
+        return Objective(evaluate, columns={"measures": 3}, deterministic=True, threaded=True)
 
-    def evolve(self, seed: int, share: float, callbacks: Sequence[Callback]) -> None:
-        """Spend the budget. A run that has stalled gives way to a fresh one."""
-        if self._options.refines:
-            edits, rng = self._grammars.edits, np.random.default_rng(seed)
-            self._refiner = Refiner(self._task, self._options, edits, rng)
-        for number in itertools.count():
-            self._progress = (math.inf, 0)
-            run = Run(self._setup(share), seed, number, [self._refine, *callbacks, self._watch])
-            try:
-                run.finish()
-            finally:
-                self._generations += run.generations
-                self._evaluations += run.evaluations
-                self._seconds += run.seconds
-            if run.stopped_by != "stalled":
-                return
-            if self._refiner:
-                self._refiner.restart()
 
-    def _refine(self, run: Run) -> None:
+@attrs.frozen
+class EvolveAndEdit:
+    """The algorithm, for a `FormulaProblem`."""
+
+    evolution: Mapping[str, Any]
+    """The settings of the part that evolves."""
+
+    def arrange(self, problem: FormulaProblem, settings: Mapping[str, Any]) -> dict[str, Any]:
+        own = {**self.evolution, "generations": sys.maxsize, "columns": "measures"}
+        return {"parts": [Setup.of(problem, **own)]}
+
+    def start(self, context: RunContext, rng: Rng) -> "FormulaSearch":
+        return FormulaSearch(context, rng)
+
+
+class FormulaSearch:
+    """Keeps the best of what evolution meets, has it edited, and starts afresh when it stalls."""
+
+    def __init__(self, context: RunContext, rng: Rng) -> None:
+        problem = context.setup.problem
+        assert isinstance(problem, FormulaProblem)
+        self._problem, self._context, options = problem, context, problem.options
+        self._language = problem.judge.fitting.language(context.grammar, None)
+        self._evolved, self._refiner = SizeArchive(options.max_size), None
+        if options.refines:
+            self._refiner = Refiner(problem.task, options, problem.grammars.edits, context, rng)
+        self.population: Population | None = None
+        self.generation_ended = True
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._evolution = Part.of(self._context, 0)
+        self._met: set[bytes] = set()
+        """The measures of those that have been offered. A repeat would crowd out a newcomer."""
+        self._progress = (math.inf, 0)
+        """The cost at the last clear gain, and its generation."""
         if self._refiner:
-            evolved, self._evolved = self._evolved, Archive(self._options.max_size)
-            self._refiner.adopt(evolved.cheapest())
-            self._refiner.refine()
+            self._refiner.restart()
 
-    def _watch(self, run: Run) -> None:
-        refiner = self._refiner
-        judge = refiner.judge if refiner else self._judge
-        cost = refiner.parents.least_cost if refiner else run.context.best.cost
+    def ask(self, most: int) -> Candidates:
+        return self._evolution.ask(most)
+
+    def tell(self, scored: Population) -> None:
+        self._keep(scored)
+        self._evolution.tell(scored)
+        self.generation_ended = not self._evolution.is_under_way
+        if self.generation_ended and (population := self._evolution.population) is not None:
+            self.population = as_trees(population)
+            if self._refiner:
+                self._refiner.adopt(self._evolved.cheapest())
+                self._evolved = SizeArchive(self._problem.options.max_size)
+                self._refiner.refine()
+            self._stop_or_restart()
+
+    def _keep(self, scored: Population) -> None:
+        measures, new = scored.columns["measures"], np.flatnonzero(np.isfinite(scored.costs))
+        if self._refiner:
+            keys = {measures[index].tobytes(): index for index in new.tolist()}
+            new = np.array([index for key, index in keys.items() if key not in self._met], np.int64)
+            self._met.update(keys)
+        phenotypes = scored.derivations.phenotypes(new)
+        self._evolved.offer(phenotypes, measures[new], partial(self._tuned, phenotypes))
+
+    def _tuned(self, phenotypes: Phenotypes, index: int) -> Formula:
+        programs = self._problem.tuned(self._language, Phenotypes([phenotypes[index]]))
+        return Formula.of(programs, 0, self._problem.task.primitives)
+
+    def _stop_or_restart(self) -> None:
+        refiner, evolution = self._refiner, self._evolution
+        judge = refiner.judge if refiner else self._problem.judge
+        cost = refiner.parents.least_cost if refiner else evolution.context.best.cost
         if cost < self._progress[0] - 2 * judge.prices["node"]:
-            self._progress = cost, run.generations
-        waited = run.generations - self._progress[1]
+            self._progress = cost, evolution.generations
+        waited = evolution.generations - self._progress[1]
         is_exact = any(each.error <= 2 * judge.least_error for each in self._found.entries)
-        if waited >= _SHRINKING and is_exact:
-            run.stop("solved")
-        elif waited >= self._plan.patience:
-            run.stop("stalled")
+        if evolution.stopped_by or (waited >= _SHRINKING and is_exact):
+            self._context.stop(evolution.stopped_by or "solved")
+        elif waited >= self._problem.plan.patience:
+            self._start_afresh()
 
     @property
-    def _found(self) -> Archive:
+    def _found(self) -> SizeArchive:
         return self._refiner.best if self._refiner and self._refiner.best else self._evolved
 
     def front(self) -> list[Formula]:
         """The best formulas met, from the smallest up."""
-        return [each.formula(self._task.primitives) for each in self._found.front()]
+        return [each.formula for each in self._found.front()]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from derivo_plugins.regression import Formula, Node
+from derivo_plugins.regression import Formula, FormulaNode
 
 
-class Part(NamedTuple):
+class Subtree(NamedTuple):
     """A subtree's text, with what stands before and after it in the whole formula."""
 
     before: str
@@ -22,34 +22,34 @@ def spelt(formula: Formula) -> str:
     return formula.fold(_joined)
 
 
-def parts(formula: Formula) -> list[Part]:
+def parts(formula: Formula) -> list[Subtree]:
     """Each subtree but the numbers, in postfix order."""
 
-    def visit(node: Node, operands: list[list[Part]]) -> list[Part]:
+    def visit(node: FormulaNode, operands: list[list[Subtree]]) -> list[Subtree]:
         texts = [each[-1].text for each in operands]
         whole, found, start = _joined(node, texts), [], 0
         for text, inner, lead in zip(texts, operands, _around(node) if texts else (), strict=False):
             start += len(lead)
             before, after = whole[:start], whole[start + len(text) :]
-            found += [Part(before + p.before, p.text, p.after + after, *p[3:]) for p in inner]
+            found += [Subtree(before + p.before, p.text, p.after + after, *p[3:]) for p in inner]
             start += len(text)
-        return [*found, Part("", whole, "", node.op, texts)]
+        return [*found, Subtree("", whole, "", node.op, texts)]
 
     return [part for part in formula.fold(visit) if part.op != "number"]
 
 
-def _joined(node: Node, operands: list[str]) -> str:
+def _joined(node: FormulaNode, operands: list[str]) -> str:
     if not operands:
         return f"x[{node.value}]" if node.op == "input" else f"({node.value!r})"
     return _pattern(node).format(*operands)
 
 
-def _around(node: Node) -> list[str]:
+def _around(node: FormulaNode) -> list[str]:
     return _pattern(node).split("{}")
 
 
 @cache
-def _pattern(node: Node) -> str:
+def _pattern(node: FormulaNode) -> str:
     if node.op == "square":  # the compiler would take a**2 for a power, which is slower
         return "np.square({})"
-    return f"({Formula((*[Node('input')] * node.arity, node)).text(['{}'])})"
+    return f"({Formula((*[FormulaNode('input')] * node.arity, node)).text(['{}'])})"

@@ -1,13 +1,21 @@
 """Symbolic regression: find a formula for a column."""
 
 from derivo.lazy import lazy_names
-from derivo_plugins.regression.binding import SCALINGS, Tuner, charges, optimism, spreads
+from derivo_plugins.regression.binding import (
+    SCALINGS,
+    Tuner,
+    far_spreads,
+    optimism,
+    penalties,
+    slopes,
+    spreads,
+)
 from derivo_plugins.regression.fitting import Fitting
 from derivo_plugins.regression.formulas import (
     OPERATIONS,
     OWN_FUNCTIONS,
     Formula,
-    Node,
+    FormulaNode,
     Nodes,
     applied,
     number,
@@ -23,16 +31,18 @@ __all__ = [
     "SCALINGS",
     "Fitting",
     "Formula",
-    "Node",
+    "FormulaNode",
     "Nodes",
     "Quartic",
     "Regression",
     "Tuner",
     "applied",
-    "charges",
     "checked_primitives",
+    "far_spreads",
     "identifiers",
     "number",
     "optimism",
+    "penalties",
+    "slopes",
     "spreads",
 ]

@@ -23,9 +23,9 @@ from derivo_plugins.expressions import (
     per_sample,
 )
 from derivo_plugins.regression.binding import MAX_UNKNOWNS, Tuner
-from derivo_plugins.regression.classes import CLASS_SCORES, class_scores
 from derivo_plugins.regression.formulas import Formula
 from derivo_plugins.regression.naming import identifiers
+from derivo_plugins.regression.scores import CLASS_SCORES, class_scores, weighted_sums
 
 _LOSSES = {
     **dict.fromkeys(("mse", "rmse", "sse"), "squared"),
@@ -48,7 +48,9 @@ class Fitting:
         target: Floats,
         precision: str = "float64",
         primitives: Sequence[Primitive] = (),
+        weights: Floats | None = None,
     ) -> None:
+        self.weights = weights
         self.rows, self.names, self.primitives = len(target), list(inputs), primitives
         self.cases = RealCases(list(inputs.values()), target, precision, primitives=primitives)
         functions = {
@@ -122,12 +124,12 @@ class Fitting:
         language, loss = self.language(grammar, syntax), self.loss_for(metric, test)
         compile_all = self.compiler(language, tuner)
         as_written = compile_all == language.compile
-        sampled = per_sample(self._sample)
+        sampled = per_sample(self.with_rows)
 
         def evaluate(phenotypes: Phenotypes, seed: int, by_case: bool = False) -> Any:
             programs, wanted = compile_all(phenotypes), phenotypes.request.cases
-            cases = self.cases if wanted is None else sampled(wanted)
-            fitness = _scores(cases, programs, metric, loss)
+            part = self if wanted is None else sampled(wanted)
+            cases, fitness = part.cases, part.scores(programs, metric, loss)
             errors = cases.errors(programs, loss) if by_case else None
             return answer(phenotypes, fitness, errors, lambda: cases.outputs(programs))
 
@@ -135,7 +137,7 @@ class Fitting:
             return (test or self).scores(compile_all(phenotypes), metric, loss)
 
         averaging, is_score = _averaging(metric, self.rows), metric in CLASS_SCORES
-        compiled = as_written and not is_score
+        compiled = as_written and not is_score and self.weights is None
         machine = self.cases.machine(language, loss, *averaging) if compiled else None
         return Objective(
             Scorer(evaluate, language, machine),
@@ -162,23 +164,28 @@ class Fitting:
         return "wrong-class"
 
     def scores(self, programs: Programs, metric: str, loss: str) -> Floats:
-        return _scores(self.cases, programs, metric, loss)
+        cases, weights = self.cases, self.weights
+        if metric in CLASS_SCORES:
+            two = loss == "wrong-side"
+            return class_scores(cases.outputs(programs), cases.target, weights, metric, two)
+        if weights is None:
+            return cases.losses(programs, loss, *_averaging(metric, self.rows))
+        errors, (divisor, root) = cases.errors(programs, loss), _averaging(metric, weights.sum())
+        with np.errstate(all="ignore"):
+            means = weighted_sums(errors**2 if loss == "squared" else errors, weights) / divisor
+        return np.sqrt(means) if root else means
 
-    def _sample(self, rows: Indices) -> RealCases:
-        target = self.cases.target[rows]
-        return RealCases(list(self.cases.columns[:, rows]), target, target.dtype.name)
+    def with_rows(self, rows: Indices | slice, primitives: Sequence[Primitive] = ()) -> "Fitting":
+        inputs = dict(zip(self.names, self.cases.columns[:, rows], strict=True))
+        target, weights = self.cases.target[rows], self.weights
+        weights = None if weights is None else weights[rows]
+        return Fitting(inputs, target, target.dtype.name, primitives, weights)
 
     def _details(self, compile_all: Compile, phenotype: str) -> dict[str, str]:
         formula = Formula.of(compile_all(Phenotypes([phenotype])), 0, self.primitives)
         return {"formula": formula.text(self.spellings)}
 
 
-def _scores(cases: RealCases, programs: Programs, metric: str, loss: str) -> Floats:
-    if metric in CLASS_SCORES:
-        return class_scores(cases.outputs(programs), cases.target, metric, loss == "wrong-side")
-    return cases.losses(programs, loss, *_averaging(metric, len(cases.target)))
-
-
-def _averaging(metric: str, rows: int) -> tuple[int, bool]:
+def _averaging(metric: str, rows: float) -> tuple[float, bool]:
     """What the total loss is divided by, and whether the root is taken."""
     return 1 if metric in ("sse", "sae") else rows, metric == "rmse"

@@ -42,7 +42,7 @@ OPERATIONS: Mapping[str, Callable[..., Any]] = {
 }
 
 
-class Node(NamedTuple):
+class FormulaNode(NamedTuple):
     op: str
     """An operation of the compiler, "number", "input" or "primitive"."""
     arity: int = 0
@@ -50,15 +50,18 @@ class Node(NamedTuple):
     """The number, the input's index, or the primitive's name."""
 
 
-Nodes = tuple[Node, ...]
+Nodes = tuple[FormulaNode, ...]
 
 
 def number(value: float) -> Nodes:
-    return (Node("number", 0, float(value)),)
+    return (FormulaNode("number", 0, float(value)),)
 
 
 def applied(op: str, *operands: Nodes, value: Any = 0) -> Nodes:
-    return (*(node for operand in operands for node in operand), Node(op, len(operands), value))
+    return (
+        *(node for operand in operands for node in operand),
+        FormulaNode(op, len(operands), value),
+    )
 
 
 @attrs.frozen
@@ -71,16 +74,18 @@ class Formula:
     def of(programs: Programs, index: int, primitives: Sequence[Primitive] = ()) -> "Formula":
         """A compiled program that defines no functions."""
 
-        def convert(node: Node, operands: list[Nodes]) -> Nodes:
+        def convert(node: FormulaNode, operands: list[Nodes]) -> Nodes:
             if node.op == "if" and node.value:
                 operands[:2] = operands[1::-1]
             if node.op == "primitive":
                 return applied(node.op, *operands, value=primitives[node.value].name)
             return applied(node.op, *operands) if operands else (node,)
 
-        return Formula(Formula(tuple(map(Node._make, programs.postfix(index)))).fold(convert))
+        return Formula(
+            Formula(tuple(map(FormulaNode._make, programs.postfix(index)))).fold(convert)
+        )
 
-    def fold(self, visit: Callable[[Node, list[T]], T]) -> T:
+    def fold(self, visit: Callable[[FormulaNode, list[T]], T]) -> T:
         """What `visit` makes of the root, given what it made of each node's operands."""
         stack: list[T] = []
         for node in self.nodes:
@@ -106,7 +111,7 @@ class Formula:
         """The value on each row, by NumPy."""
         named = {primitive.name: primitive for primitive in primitives}
 
-        def compute(node: Node, operands: list[Any]) -> Any:
+        def compute(node: FormulaNode, operands: list[Any]) -> Any:
             if node.op == "primitive":
                 return named[node.value](*(np.full(rows, operand) for operand in operands))
             if operands:
@@ -117,7 +122,9 @@ class Formula:
             return np.full(rows, self.fold(compute), np.float64)
 
 
-def _written(node: Node, operands: list[tuple[str, int]], names: Sequence[str]) -> tuple[str, int]:
+def _written(
+    node: FormulaNode, operands: list[tuple[str, int]], names: Sequence[str]
+) -> tuple[str, int]:
     """A node's text, and how tightly that binds."""
 
     def operand(which: int, at_least: int) -> str:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from derivo import DataError, FitnessError, Grammar, Objective, SettingError, settings
-from derivo.native import Floats, Rng
+from derivo import FitnessError, Grammar, Objective, SettingError, settings
+from derivo.native import Rng
 from derivo_plugins.expressions import syntax_setting
 from derivo_plugins.regression.binding import SCALINGS, Tuner
 from derivo_plugins.regression.drawing import draw_fit
@@ -50,6 +50,11 @@ class Regression:
         None, "The table's file; in Python also a data frame or a dict.", path=True
     )
     target: str | None = settings.field(None, "The column to predict. Default: the last.", str)
+    sheet: str | None = settings.field(None, "Of a workbook that has several tables.", str)
+    ignore: tuple[str, ...] = settings.names((), "Columns that are no inputs.")
+    categories: tuple[str, ...] = settings.names((), "Columns whose numbers are categories.")
+    keep: tuple[str, ...] = settings.names((), "Inputs that look like names or row numbers.")
+    weight: str | None = settings.field(None, "The column of how much each row counts.", str)
     test: Any = settings.anything(
         None, "A table to test on, or the share of the rows that each run holds back.", path=True
     )
@@ -100,28 +105,22 @@ class Regression:
     def _share(self) -> float | None:
         return float(self.test) if isinstance(self.test, Real) else None
 
-    @cached_property
-    def _tables(self) -> list[tuple[dict[str, Floats], Floats]]:
-        """The inputs and target of the data, and of any table to test on."""
+    def _read(self) -> tuple[list[Fitting], list[str]]:
         from derivo_plugins import tables  # pandas takes longer to import than a small run takes
 
-        frame = tables.load_table(self.data, [self.target] if self.target else [])
-        target = tables.find_column(frame, self.target or frame.columns[-1])
-        if not (names := [name for name in frame.columns if name != target]):
-            raise DataError(f"The table needs a column besides '{target}'.")
-        frames = [frame]
-        if self.test is not None and self._share is None:
-            frames.append(tables.load_table(self.test, [target]))
-        read = tables.as_labels if self.metric in CLASS_METRICS else tables.as_numbers
-        values = np.concatenate([read(each, tables.find_column(each, target)) for each in frames])
-        if self.metric in CLASS_METRICS:
-            values = np.unique(values, return_inverse=True)[1].astype(np.float64)
-        return [
-            ({name: tables.as_numbers(each, tables.find_column(each, name)) for name in names}, y)
-            for each, y in zip(frames, np.split(values, [len(frame)]), strict=False)
-        ]
+        given = ("target", "ignore", "categories", "keep", "weight")
+        roles = tables.ColumnRoles(
+            classify=self.metric in CLASS_METRICS, **{key: getattr(self, key) for key in given}
+        )
+        test = self.test if self._share is None else None
+        table = tables.prepare_table(self.data, roles, test, self.sheet)
+        encodings, fittings = table.encodings(), []
+        for rows in filter(None, (table.rows, table.test)):
+            inputs = {str(each): values for each, values in rows.inputs(encodings).items()}
+            fittings.append(Fitting(inputs, rows.target, self.precision, weights=rows.weights))
+        return fittings, table.notes(encodings)
 
-    def _sample(self, formula: str, rng: Rng) -> tuple[dict[str, Floats], Floats]:
+    def _sample(self, formula: str, rng: Rng) -> Fitting:
         count = len(self.variables)
         if self.sampling == "random":
             values = rng.uniform(*self.range, (count, self.points))
@@ -137,27 +136,35 @@ class Regression:
         if not (finite := np.isfinite(target)).all():
             place = ", ".join(f"{name} = {x[finite.argmin()]:g}" for name, x in inputs.items())
             raise SettingError(f"The formula {formula} has no value at {place}. Change the range.")
-        return inputs, target
+        return Fitting(inputs, target, self.precision)
 
-    def _load(self, rng: Rng) -> list[Fitting]:
-        """The rows to train on, and any to test on."""
-        parts = self._tables if self.formula is None else [self._sample(self.formula, rng)]
-        if self._share is not None:
-            inputs, target = parts[0]
-            held = min(math.ceil(self._share * len(target)), len(target) - 1)
-            rows = np.split(rng.permutation(len(target)), [len(target) - held])
-            parts = [
-                ({n: x[at] for n, x in inputs.items()}, target[at]) for at in map(np.sort, rows)
-            ]
-        return [Fitting(*each, self.precision) for each in parts]
+    @cached_property
+    def _loaded(self) -> tuple[list[Fitting], list[str]]:
+        """The data and any table to test on, and what was done with their columns."""
+        if self.formula is None:
+            return self._read()
+        return [self._sample(self.formula, np.random.default_rng(0))], []
+
+    @property
+    def _fitting(self) -> Fitting:
+        return self._loaded[0][0]
+
+    def _fittings_for(self, rng: Rng) -> list[Fitting]:
+        """One run's rows to train on, and any to test on."""
+        drawn = self.formula is not None and self.sampling == "random"
+        fittings = [self._sample(self.formula or "", rng)] if drawn else self._loaded[0]
+        if self._share is None:
+            return fittings
+        count = fittings[0].rows
+        held = min(math.ceil(self._share * count), count - 1)
+        parts = np.split(rng.permutation(count), [count - held])
+        return [fittings[0].with_rows(np.sort(rows)) for rows in parts if len(rows)]
 
     def _with_primitives(self, fitting: Fitting) -> Fitting:
         """This may import the user's modules, which only a run may do."""
         if self.primitives is None:
             return fitting
-        inputs = dict(zip(fitting.names, fitting.cases.columns, strict=True))
-        primitives = checked_primitives(self.primitives)
-        return Fitting(inputs, fitting.cases.target, self.precision, primitives)
+        return fitting.with_rows(slice(None), checked_primitives(self.primitives))
 
     def _tuner(self, fitting: Fitting) -> Tuner | None:
         if self.precision != "float64":
@@ -168,15 +175,8 @@ class Regression:
             logistic=self.metric in CLASS_METRICS and fitting.cases.target.max() <= 1,
             tunes_numbers=self.tune_constants,
             iterations=self.iterations,
+            row_weights=fitting.weights,
         )
-
-    @cached_property
-    def _fittings(self) -> list[Fitting]:
-        return self._load(np.random.default_rng(0))
-
-    @property
-    def _fitting(self) -> Fitting:
-        return self._fittings[0]
 
     def default_grammar(self) -> Grammar:
         text = TABLE_GRAMMAR.format(columns=" | ".join(self._fitting.spellings))
@@ -186,11 +186,14 @@ class Regression:
         return self._fitting.grammar_parameters
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
-        drawn = self._share or (self.formula is not None and self.sampling == "random")
         goal = None if self.formula is None else FORMULA_GOAL
-        fitting, *test = map(self._with_primitives, self._load(rng) if drawn else self._fittings)
+        fitting, *test = map(self._with_primitives, self._fittings_for(rng))
         tuner = self._tuner(fitting)
-        return fitting.objective(grammar, self.metric, self.syntax, goal, tuner, *test)
+        objective = fitting.objective(grammar, self.metric, self.syntax, goal, tuner, *test)
+        if not (notes := self._loaded[1]):
+            return objective
+        own = objective.details or (lambda phenotype: {})
+        return attrs.evolve(objective, details=lambda text: {**own(text), "table": " ".join(notes)})
 
     def draw(self, phenotype: str, figure: "Figure") -> None:
         if not all(map(callable, (self.primitives or {}).values())):

@@ -1,11 +1,9 @@
 """Takes columns out of a table, and names the cell that is at fault."""
 
 import math
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +12,11 @@ from numpy.typing import NDArray
 from derivo import DataError
 from derivo.errors import suggest
 from derivo.native import Floats
+from derivo_plugins.tables.cells import _is_empty, _text
 from derivo_plugins.tables.layout import key_of
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "#error"})
-_LIKE_A_NUMBER = re.compile(r"\W*\d|\s*(true|false)\s*$", re.IGNORECASE)
+_LISTED_ROWS = 5
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str:
@@ -31,39 +29,25 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
     return alike[0]
 
 
-def as_numbers(frame: pd.DataFrame, name: str) -> Floats:
-    """A column as finite numbers. True and false are 1 and 0."""
-    numbers = _numbers(frame, name)
-    if not (finite := np.isfinite(numbers)).all():
+def as_numbers(frame: pd.DataFrame, name: str, allow_empty: bool = False) -> Floats:
+    """A column as finite numbers. True and false are 1 and 0. An empty cell, if allowed, is NaN."""
+    numbers = numbers_in(frame, name)
+    faulty = ~np.isfinite(numbers)
+    if allow_empty and faulty.any():
+        faulty &= ~empty_cells(frame, name)
+    if faulty.any():
         mark = " with a decimal comma" if frame.attrs.get("decimal") == "," else ""
-        raise cell_fault(frame, name, int(finite.argmin()), f"is not a finite number{mark}")
+        raise cell_fault(frame, name, faulty, f"is not a finite number{mark}")
     return numbers
-
-
-def holds_numbers(frame: pd.DataFrame, name: str) -> bool:
-    """Whether a column is meant as numbers rather than labels, though some cells may be faulty."""
-    cells = frame[name]
-    if cells.dtype.kind in "iuf":
-        return True
-    texts = cells.dropna().astype(str)
-    return bool(texts.str.fullmatch(r"\W*\d[\d\W]*([eE][-+]?\d+)?").mean() >= 0.5)
-
-
-def holds_words(frame: pd.DataFrame, name: str) -> bool:
-    """Whether no cell of a column even starts like a number, so that none can be a mistyped one."""
-    cells = frame[name]
-    if cells.dtype.kind in "biuf":
-        return False
-    return not any(map(_LIKE_A_NUMBER.match, map(str, cells.dropna().unique())))
 
 
 def as_categories(
     frame: pd.DataFrame, name: str, known: Sequence[str] | None = None
 ) -> "pd.Categorical[str]":
     """A column as texts, numbers included. With `known` ones, any other is a fault."""
-    _refuse_missing(frame, name)
+    refuse_empty(frame, name)
     codes, cells = pd.factorize(frame[name])
-    texts = [cell if isinstance(cell, str) else str(cell).removesuffix(".0") for cell in cells]
+    texts = list(map(_text, cells))
     names = pd.Index(dict.fromkeys(texts) if known is None else known)
     codes = names.get_indexer(pd.Index(texts))[codes]
     if codes[row := int(codes.argmin())] < 0:
@@ -72,35 +56,27 @@ def as_categories(
     return pd.Categorical.from_codes(codes, names)
 
 
-def as_labels(frame: pd.DataFrame, name: str) -> NDArray[Any]:
-    """A column of classes: whole numbers, other numbers, or text."""
-    numbers = _numbers(frame, name)
-    if holds_numbers(frame, name) and np.isfinite(numbers).all():
-        whole = (numbers == np.round(numbers)).all() and np.abs(numbers).max() < 2**53
-        return numbers.astype(np.int64) if whole else numbers
-    _refuse_missing(frame, name)
-    return frame[name].astype(str).to_numpy(object)
-
-
 def empty_cells(frame: pd.DataFrame, name: str) -> NDArray[np.bool_]:
     """Where a cell is empty, or holds a mark such as n/a."""
     if frame[name].dtype.kind in "biufmM":
         return frame[name].isna().to_numpy()
     codes, cells = pd.factorize(frame[name])  # an empty cell has the code -1
-    return np.array([*(str(cell).strip().lower() in _MISSING for cell in cells), True])[codes]
+    return np.array([*map(_is_empty, cells), True])[codes]
 
 
-def _refuse_missing(frame: pd.DataFrame, name: str) -> None:
+def refuse_empty(frame: pd.DataFrame, name: str) -> None:
     if (missing := empty_cells(frame, name)).any():
-        raise cell_fault(frame, name, int(missing.argmax()), "marks a missing value")
+        raise cell_fault(frame, name, missing, "marks a missing value")
 
 
-def _numbers(frame: pd.DataFrame, name: str) -> Floats:
+def numbers_in(frame: pd.DataFrame, name: str) -> Floats:
+    """NaN for each cell that is no number."""
     cells = frame[name]
     if cells.dtype.kind in "biuf":
         return cells.to_numpy(np.float64, na_value=np.nan)
     decimal = frame.attrs.get("decimal", ".")
-    return np.fromiter((_number(cell, decimal) for cell in cells), np.float64, len(cells))
+    codes, distinct = pd.factorize(cells)
+    return np.array([*(_number(cell, decimal) for cell in distinct), math.nan])[codes]
 
 
 def _number(cell: object, decimal: str) -> float:
@@ -121,7 +97,42 @@ def _source(frame: pd.DataFrame) -> str:
     return str(frame.attrs.get("source", "The table"))
 
 
-def cell_fault(frame: pd.DataFrame, name: str, row: int, complaint: str) -> DataError:
+def listed_rows(frame: pd.DataFrame, where: NDArray[np.bool_]) -> str:
+    """Such as "rows 3, 5 and 9"."""
+    *first, last = map(str, frame.index[where][:_LISTED_ROWS])
+    if (more := int(where.sum()) - _LISTED_ROWS) > 0:
+        first, last = [*first, last], f"{more:,} more"
+    return f"rows {', '.join(first)} and {last}" if first else f"row {last}"
+
+
+def cell_fault(
+    frame: pd.DataFrame, name: str, where: int | NDArray[np.bool_], complaint: str
+) -> DataError:
+    """Quotes the first faulty cell, and lists the others."""
+    others = np.arange(len(frame)) == where if isinstance(where, int) else where.copy()
+    others[row := int(others.argmax())] = False
     cell = frame[name].iloc[row]
     found = "is empty" if pd.isna(cell) is True else f"holds '{cell}', which {complaint}"
-    return DataError(f"{_source(frame)}, row {frame.index[row]}: the column '{name}' {found}.")
+    also = f" See also {listed_rows(frame, others)}." if others.any() else ""
+    return DataError(
+        f"{_source(frame)}, row {frame.index[row]}: the column '{name}' {found}.{also}"
+    )
+
+
+class DataFaults:
+    """Keeps the `DataError` of each `with` block, so that all can be reported at once."""
+
+    def __init__(self) -> None:
+        self._messages: dict[str, None] = {}
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        if isinstance(error, DataError):
+            self._messages[str(error)] = None
+        return isinstance(error, DataError)
+
+    def raise_any(self) -> None:
+        if self._messages:
+            raise DataError("\n".join(self._messages))

@@ -81,7 +81,7 @@ def as_dates(frame: pd.DataFrame, name: str, known: Sequence[str] = ()) -> "pd.S
         options = _formats(left.iloc[0]) if len(formats[0]) < MAX_SPELLINGS else []
         parsed = [_parsed(left, each) for each in options]
         if not any(pd.notna(each.iloc[0]) for each in parsed):
-            raise cell_fault(frame, name, left.index[0], "is not a date such as 2024-01-31")
+            raise cell_fault(frame, name, int(left.index[0]), "is not a date such as 2024-01-31")
         for order in (0, -1):
             readings[order] = readings[order].fillna(parsed[order])
             formats[order].append(options[order])
@@ -106,7 +106,11 @@ def as_times(frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
     if times.isna().any():
         row = int((codes == times.isna().argmax()).argmax())
         raise cell_fault(frame, name, row, "is not a time of day such as 14:30")
-    return (times - times.dt.normalize()).reindex(codes).set_axis(frame.index)
+    since_midnight: pd.Series[Any] = (
+        (times - times.dt.normalize()).reindex(codes).set_axis(frame.index)
+    )
+    since_midnight.attrs["formats"] = list(filter(None, dict.fromkeys(formats)))
+    return since_midnight
 
 
 def _order(

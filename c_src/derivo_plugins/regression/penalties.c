@@ -8,7 +8,7 @@ static bool is_weighted_input(const dv_node *node) {
     return node[node[-2].op == DV_NEGATE ? -3 : -2].op == DV_NUMBER;
 }
 
-static double charge(const dv_node *root, const dv_prices *prices) {
+static double penalty(const dv_node *root, const dv_prices *prices) {
     double parts = 4 * prices->node + prices->number + prices->input;
     double discount = parts - prices->weighted_input;
     double total = is_weighted_input(root) ? -discount : 0;
@@ -28,7 +28,7 @@ static double charge(const dv_node *root, const dv_prices *prices) {
     return total;
 }
 
-void dv_charges(const dv_rows *programs, const dv_prices *prices, double *charges) {
+void dv_penalties(const dv_rows *programs, const dv_prices *prices, double *penalties) {
     for (int64_t index = 0; index < programs->count; index++)
-        charges[index] = charge(dv_root(programs, index), prices);
+        penalties[index] = penalty(dv_root(programs, index), prices);
 }
