@@ -93,8 +93,10 @@ def main(group="untouched", seeds=3):
     print("| Table | derivo R² | size | CPU s | Operon R² | size | CPU s | Operon, best of front |")
     for name, figures in zip([*runs, "median"], [*medians, np.median(medians, 0)], strict=True):
         print(row.format(name, *figures))
-    print(f"Against Operon's model, derivo is {tally(medians[:, 0], medians[:, 3])}.")
-    print(f"Against the best of its front, {tally(medians[:, 0], medians[:, 6])}.")
+    laws = np.isin(list(runs), list(fit_tables.UNTOUCHED_LAWS))
+    for kind, some in {"Laws": medians[laws], "Other tables": medians[~laws]}.items():
+        print(f"{kind}: against Operon's model, derivo is {tally(some[:, 0], some[:, 3])};")
+        print(f"  against the best of its front, {tally(some[:, 0], some[:, 6])}.")
 
 
 if __name__ == "__main__":

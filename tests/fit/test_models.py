@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from derivo import DataError, Grammar, Phenotypes
@@ -144,6 +145,32 @@ def test_a_model_of_version_1_still_opens():
         Model.load(SAMPLE)
 
 
+def test_version_1_still_reads_codes_as_numbers_and_has_no_fill_or_rest(tmp_path):
+    model, path = Model.load(SAMPLE.with_stem("version-1-categories")), tmp_path / "t.csv"
+    model.save(tmp_path / "again")
+    assert Model.load(tmp_path / "again") == model
+    path.write_text("code,a,town\n01,1,port\n1,1,hill\n3.5,2,hill\n3.50,2,port\n2.0,5,hill\n")
+    assert model.predict(path).tolist() == [112, 12, 34, 134, 10]
+    with pytest.raises(DataError, match=r"(?s)'a' is empty.*'moon', which is not a known"):
+        model.predict({"code": [1], "a": [None], "town": ["moon"]})
+
+
+def test_a_model_of_version_2_still_opens(tmp_path):
+    model, path = Model.load(SAMPLE.with_stem("version-2")), tmp_path / "t.csv"
+    path.write_text("sold,area,code,at\n01/02/2021,20,1.10,06:00\n,,1.2,\n21/01/2021,95,1.1,9:00\n")
+    expected = [12 + 20 + 1000 + 60_000, 4 + 0.5 + 50 + 100 + 2000 + 120_000, 1 + 95 + 90_000]
+    assert model.predict(path) == pytest.approx(expected)
+    assert model.outside(path).tolist() == [False, False, True]
+    module, frame = {}, pd.read_csv(path, dtype={"code": str})
+    exec(model.to_numpy(), module)
+    assert np.array_equal(module["predict"](frame), model.predict(path))
+    pytest.importorskip("sympy")
+    exec(exports.sympy_source(model), module)
+    point = {symbol: values[1] for symbol, values in module["inputs"](frame).items()}
+    assert float(module["expression"].subs(point)) == pytest.approx(expected[1])
+    assert "% In 'area', an empty cell counts as the median, 50." in exports.latex_source(model)
+
+
 def test_version_1_keeps_its_operations():
     names = "add subtract multiply divide negate power square abs min max sqrt sin cos tan tanh exp"
     names += (
@@ -160,6 +187,7 @@ def test_version_1_keeps_its_operations():
         ({"format": "other"}, "not a model"),
         ({"columns": ["a", 1]}, "damaged"),
         ({"columns": ["a", {"column": "a", "category": "b"}, "c"]}, "damaged"),
+        ({"version": 2}, "damaged"),
         ({"classes": [1, 2, 3]}, "do not match"),
         ({"formulas": [["__import__('os')"]]}, "unknown node"),
         ({"formulas": [[{"primitive": "os:system", "arity": 1}]]}, "your own function"),

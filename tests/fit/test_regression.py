@@ -201,3 +201,12 @@ def test_f1_and_balanced_accuracy_are_those_of_scikit_learn(rng, classes):
 def test_a_primitive_that_looks_across_rows_is_refused(table, across):
     with pytest.raises(SettingError, match="'f' gives a row another value"):
         objective(Regression(data=table, primitives={"f": across}), "f(a)")
+
+
+def test_a_table_is_taken_as_it_comes_and_rows_are_weighted():
+    data = {"id": [1, 2, 3, 4, 5], "a": [1, None, 5, 2, 0], "town": list("pqpqp")}
+    data |= {"w": [1, 1, 1, 5, 1], "y": [0, 0, 0, 0, None]}
+    problem = Regression(data=data, weight="w", metric="mae")
+    result = derivo.evolve(problem, grammar="<e> ::= a + 10*town_p", generations=1, seed=1)
+    assert result.best.fitness == (11 + 2 + 15 + 5 * 2) / 8
+    assert "Left out: 'id'" in result.details["table"]

@@ -237,6 +237,9 @@ def test_a_row_of_totals_is_not_taken_for_data(tmp_path):
         path.write_text(rows + last)
         with pytest.raises(DataError, match="row 5 holds the totals"):
             read_table(path)
+    path.write_text(rows + "y,,\nTotal,7,3")
+    with pytest.raises(DataError, match="row 6 holds the totals"):
+        read_table(path)
     for last in ("x,7,3", "z,7,2"):
         path.write_text(rows + last)
         assert len(read_table(path)) == 4

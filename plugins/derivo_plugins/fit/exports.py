@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from derivo import SettingError
@@ -25,6 +26,7 @@ def definitions(model: "Model") -> list[str]:
     return [_source(OWN_FUNCTIONS[op]) for op in ops if op in OWN_FUNCTIONS]
 
 
+@cache
 def _source(function: Callable[..., Any]) -> str:
     return inspect.getsource(function).replace(": Any", "").replace(" -> Any", "")
 

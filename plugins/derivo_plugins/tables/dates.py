@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -88,7 +89,8 @@ def as_dates(frame: pd.DataFrame, name: str, known: Sequence[str] = ()) -> "pd.S
         left = left[parsed[0].isna() & parsed[-1].isna()]
     order = _order(frame, name, readings, [set(each) - set(known) for each in formats])
     dates = readings[order].set_axis(frame.index)
-    dates.attrs["formats"] = formats[order]
+    is_settled = not readings[0].equals(readings[1])
+    dates.attrs["formats"] = formats[order] if is_settled else [*dict.fromkeys(chain(*formats))]
     return dates
 
 

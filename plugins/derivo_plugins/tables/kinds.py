@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from derivo import DataError
 from derivo_plugins.tables import dates
@@ -25,7 +26,8 @@ _AMOUNT = re.compile(r"(\W*?)[-+]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)? ?([^\d\s]*
 _ID = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*)|.*[a-z](Id|ID)")
 _COUNTER = re.compile(
     r"(.*[\W_])?(no|nr|key)\.?|unnamed: \d+|\.\.\.1|#|(level_0|index|idx|row|obs|observation|case|"
-    r"record|sample|serial|patient|subject|participant|respondent)[\W_]?(num|number|names?)?|.*id",
+    r"record|sample|serial|patient|subject|participant|respondent)[\W_]?(num|number|names?)?|"
+    r"(row|user|customer|passenger|patient|subject|[ups])id",
     re.IGNORECASE,
 )
 
@@ -37,10 +39,11 @@ def encoding_for(frame: pd.DataFrame, name: str, kept: bool = False) -> Encoding
         return "it is empty"
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return CategoryColumn(name, rest="")
-    if not kept and cells.dtype.kind in "iuf" and (_ID.fullmatch(name) or _COUNTER.fullmatch(name)):
-        if counts_rows(cells) or (_is_whole(cells) and cells.is_unique and _ID.fullmatch(name)):
-            return "it numbers the rows"
-        if _is_whole(cells) and _ID.fullmatch(name):
+    if not kept and (whole := _identifiers(frame, name, empty)) is not None:
+        counts = whole.is_monotonic_increasing or whole.max() - whole.min() < 2 * len(whole)
+        if whole.is_unique and (counts or _ID.fullmatch(name)):
+            return "it numbers the rows (or say --keep)"
+        if _ID.fullmatch(name):
             return _labels(frame, name, kept)
     if dates.holds_dates(frame, name):
         formats = dates.as_dates(frame, name).attrs.get("formats", ())
@@ -59,13 +62,6 @@ def holds_numbers(frame: pd.DataFrame, name: str) -> bool:
     return _are_numbers(frame[[name]][~empty_cells(frame, name)])
 
 
-def counts_rows(cells: "pd.Series[Any]") -> bool:
-    """Whole numbers that rise from row to row, with few gaps."""
-    if cells.dtype.kind not in "iuf" or not _is_whole(cells) or not cells.is_unique:
-        return False
-    return bool(cells.max() - cells.min() < 2 * len(cells) or cells.is_monotonic_increasing)
-
-
 def check_spellings(name: str, labels: Iterable[Any]) -> None:
     """Words that differ only in letter case are more likely a slip than two things."""
     spellings: dict[str, str] = {}
@@ -74,8 +70,14 @@ def check_spellings(name: str, labels: Iterable[Any]) -> None:
             raise DataError(f"'{name}' has both '{other}' and '{label}'. Spell it one way.")
 
 
-def _is_whole(cells: "pd.Series[Any]") -> bool:
-    return bool((cells.dropna() % 1 == 0).all())
+def _identifiers(
+    frame: pd.DataFrame, name: str, empty: NDArray[np.bool_]
+) -> "pd.Series[float] | None":
+    """The whole numbers of a column whose name suggests that they are no amounts."""
+    if not (_ID.fullmatch(name) or _COUNTER.fullmatch(name)) or frame[name].dtype.kind == "b":
+        return None
+    numbers = pd.Series(numbers_in(frame, name)[~empty])
+    return numbers if (numbers % 1 == 0).all() else None
 
 
 def _are_numbers(filled: pd.DataFrame) -> bool:

@@ -278,7 +278,7 @@ def _ends_in_totals(columns: list["pd.Series[Any]"]) -> bool:
     numeric = (cells.to_numpy() for cells in columns if cells.dtype.kind in "iuf")
     totals = [(each[:-1], each[-1]) for each in numeric if not np.isnan(each[-1])]
     with np.errstate(all="ignore"):
-        if not all(np.isclose(above.sum(), last, rtol=1e-4, atol=0) for above, last in totals):
+        if not all(np.isclose(np.nansum(above), last, rtol=1e-4, atol=0) for above, last in totals):
             return False
     return any(last and np.count_nonzero(above) > 2 for above, last in totals) and any(
         isinstance(label := cells.iloc[-1], str) and (cells == label).sum() == 1
