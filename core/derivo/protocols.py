@@ -96,7 +96,9 @@ class Component(Protocol):
         """Raise `SettingError` before the run if it cannot work there."""
 
     def start(self, context: "RunContext", rng: Rng) -> Any:
-        """The object that one run calls in its place, which may have state."""
+        """The object that one run calls in its place, which may have state. It breeds and scores
+        only later, once all have started.
+        """
         return self
 
     def kernel(self, context: Context) -> Kernel | None:

@@ -1,4 +1,5 @@
 #include "derivo/random.h"
+#include "derivo/vector.h"
 #include "derivo_plugins/standard/kernels.h"
 
 #include <math.h>
@@ -175,8 +176,9 @@ static pool new_pool(int64_t kinds, int64_t stride) {
 }
 
 /* By swapping ever smaller blocks across the diagonal. */
-static void transpose(uint64_t square[64]) {
+static DV_INLINE void transpose(uint64_t square[64]) {
     uint64_t mask = UINT32_MAX;
+#pragma GCC unroll 6
     for (int size = 32; size; size /= 2, mask ^= mask << size)
         for (int block = 0; block < 64; block += 2 * size)
             for (int row = block; row < block + size; row++) {
@@ -185,7 +187,7 @@ static void transpose(uint64_t square[64]) {
             }
 }
 
-void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds, int64_t words) {
+DV_VECTORISED void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds, int64_t words) {
     int64_t stride = (kinds + 63) / 64;
     for (int64_t group = 0; group < stride; group++) {
         for (int64_t word = 0; word < words; word++) {

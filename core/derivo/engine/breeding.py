@@ -38,6 +38,8 @@ class Breeder(Context):
     def start_components(self) -> None:
         setup, own = self.setup, self.setup.representation.genome
         self.representation = self.start(setup.representation)
+        if setup.parts:  # which do the breeding
+            return
         self.initialiser: Initialiser = self.start(setup.initialiser)
         self.selection: Selection = self.start(setup.selection)
         self.replacement: Replacement = self.start(setup.replacement)
@@ -49,13 +51,17 @@ class Breeder(Context):
         if setup.exclusive:
             shares = [declared(each, Operator).probability for each in setup.operators]
             self._odds = np.array([*shares, max(0, 1 - sum(shares))]) / max(1, sum(shares))
+        self.case_share: float = getattr(
+            self.selection, "case_share", declared(setup.selection, Selection).case_share
+        )
         self.parents_by = _ranks_by(self.selection, setup.selection)
         self.survivors_by = _ranks_by(self.replacement, setup.replacement)
 
     def start(self, component: object) -> Any:
         """Start a further component, such as an algorithm's own. Checkpoints will save it."""
-        self.started.append(declared(component, Component).start(self, self.rng))  # type: ignore[arg-type]
-        return self.started[-1]
+        started = declared(component, Component).start(self, self.rng)  # type: ignore[arg-type]
+        self.started.append(started)
+        return started
 
     def initialise(self, count: int) -> Rows:
         """Genomes from the initialiser."""

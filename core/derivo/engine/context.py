@@ -12,18 +12,16 @@ from derivo.data import Columns, Derivations, Phenotypes, Population, Request, R
 from derivo.engine.best import BestSoFar
 from derivo.engine.breeding import Breeder
 from derivo.engine.cache import Cache
-from derivo.engine.evaluation import Evaluator
+from derivo.engine.evaluation import LINEAGE, Evaluator
 from derivo.engine.scheduler import Work
 from derivo.engine.setup import Setup
-from derivo.errors import SettingError, suggest
+from derivo.errors import SettingError
 from derivo.native import Indices, Rng
-from derivo.protocols import DERIVATION, Candidates, Operator, declared
+from derivo.protocols import DERIVATION, Candidates, Operator, Selection, declared
 from derivo.registry.components import name_of
 
 if TYPE_CHECKING:
     from derivo.engine.run import Run
-
-LINEAGE = ("id", "parents", "parent_cost", "operator", "age")
 
 
 class RunContext(Breeder):
@@ -42,9 +40,18 @@ class RunContext(Breeder):
         self.horizon = 1.0
         """The `budget.progress` at which the search will have to end."""
         self.best, self.lowest_on_sample = BestSoFar(), math.inf
-        self.evaluator, self._columns = evaluator, require_columns(setup, evaluator)
-        self._traces = not set(LINEAGE).isdisjoint(setup.needs)
-        self.cache = evaluator.cache_for(setup, self._columns)
+        self.evaluator, self.needs = evaluator, list(setup.needs)
+        """The columns to keep. A component that learns of one only in its `start` adds it here."""
+
+    def open(self) -> None:
+        """Once every component has started, lay out what they need."""
+        setup, evaluator = self.setup, self.evaluator
+        _rehearse(setup, evaluator)
+        share = 1 if setup.parts else self.case_share
+        self._columns = () if setup.parts else evaluator.columns_for(setup, self.needs, share)
+        self._traces = not set(LINEAGE).isdisjoint(self.needs)
+        self.sample_size = evaluator.sample_size(share)
+        self.cache = evaluator.cache_for(setup, self._columns, share)
         self._request, self._cached_grammar = Request(0, None, self._columns), self.grammar
 
     def create(self, count: int) -> Candidates:
@@ -99,15 +106,6 @@ class RunContext(Breeder):
         It returns arrays by name, `fitness` among them. They count and end the run as in `score`.
         """
         return self.evaluator.apply(phenotypes, 0, function)
-
-    def require(self, *columns: str) -> None:
-        """In `start`, ask for columns of the problem's, where `needs` could not know of them."""
-        self._columns = require_columns(
-            attrs.evolve(self.setup, columns=(*self.setup.columns, *self._columns, *columns)),
-            self.evaluator,
-        )
-        self.cache = self.evaluator.cache_for(self.setup, self._columns)
-        self._request = self._request._replace(columns=self._columns)
 
     def prefer(self, scored: Population, index: int) -> None:
         """Make an individual the run's best, if it is no worse than that."""
@@ -211,14 +209,10 @@ class RunContext(Breeder):
             self.whole_cache.restore(saved["whole_cache"])
 
 
-def require_columns(setup: Setup, evaluator: Evaluator) -> tuple[str, ...]:
-    """The problem's columns that a setup needs. A part that starts late is refused now too."""
+def _rehearse(setup: Setup, evaluator: Evaluator) -> None:
+    """Refuse now what a part would only when it starts, perhaps much later."""
     for part in setup.parts:
-        require_columns(part, evaluator)
-    known = ("errors", "offspring", *LINEAGE, *evaluator.objective.columns)
-    for name in set(setup.needs).difference(known):
-        raise SettingError(
-            f"The column '{name}' is needed, but the problem does not give it. "
-            + suggest(name, known)
-        )
-    return () if setup.parts else evaluator.columns_for(setup)
+        if part.parts:
+            _rehearse(part, evaluator)
+        else:
+            evaluator.columns_for(part, part.needs, declared(part.selection, Selection).case_share)

@@ -1,7 +1,7 @@
 """From candidates to costs, evaluating as few phenotypes as possible. Nothing else evaluates."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from derivo.engine.cache import Cache
 from derivo.engine.scheduler import Scheduler, Unfinished, Work, available_cores
 from derivo.engine.setup import Setup
 from derivo.engine.stretch import CompiledScoring
-from derivo.errors import LimitError, SettingError
+from derivo.errors import LimitError, SettingError, suggest
 from derivo.native import Floats
 from derivo.protocols import Candidates, Evaluate, Objective
 from derivo.registry.components import blame
@@ -23,6 +23,7 @@ from derivo.registry.components import blame
 if TYPE_CHECKING:
     from derivo.engine.context import RunContext
 
+LINEAGE = ("id", "parents", "parent_cost", "operator", "age")
 MAX_NUMBERS = 100_000_000
 """In the problem's columns of one population."""
 
@@ -44,15 +45,21 @@ class Evaluator:
         self._in_bits = objective.pass_fail and not is_flipped
         self._cases_are_scores = None if self.signs[0] < 0 and not self._in_bits else False
 
-    def columns_for(self, setup: Setup) -> tuple[str, ...]:
-        """Those that the setup needs from the problem, once it is known to have them."""
-        wanted = tuple(name for name in setup.needs if name in ("errors", *self.objective.columns))
+    def columns_for(self, setup: Setup, needs: Sequence[str], share: float) -> tuple[str, ...]:
+        """Those of the needs that are the problem's to give, on that share of its cases."""
+        known = ("errors", "offspring", *LINEAGE, *self.objective.columns)
+        for name in set(needs).difference(known):
+            raise SettingError(
+                f"The column '{name}' is needed, but the problem does not give it. "
+                + suggest(name, known)
+            )
+        wanted = tuple(n for n in dict.fromkeys(needs) if n in ("errors", *self.objective.columns))
         if "errors" in wanted and self.objective.evaluate_cases is None:
             raise SettingError(
                 "A component ranks by the error on each case, but the problem has no cases.",
                 key="selection",
             )
-        if setup.population * (width := self._width(wanted)) > MAX_NUMBERS:
+        if setup.population * (width := self._width(wanted, share)) > MAX_NUMBERS:
             raise LimitError(
                 f"The run needs the {' and '.join(wanted)} of {setup.population:,} individuals on "
                 f"{width:,} cases, but the limit is {MAX_NUMBERS:,} numbers. "
@@ -60,12 +67,18 @@ class Evaluator:
             )
         return wanted
 
-    def _width(self, columns: tuple[str, ...]) -> int:
-        return sum(self.objective.columns.get(name) or self.objective.cases for name in columns)
+    def sample_size(self, share: float) -> int:
+        """The cases in a sample, or 0 if all are evaluated."""
+        is_sampled = self.objective.samples and share < 1
+        return max(1, round(share * self.objective.cases)) if is_sampled else 0
 
-    def cache_for(self, setup: Setup, columns: tuple[str, ...]) -> Cache:
+    def _width(self, columns: tuple[str, ...], share: float) -> int:
+        cases = self.sample_size(share) or self.objective.cases
+        return sum(self.objective.columns.get(name) or cases for name in columns)
+
+    def cache_for(self, setup: Setup, columns: tuple[str, ...], share: float = 1) -> Cache:
         keeps = self.objective.deterministic and setup.cache
-        return Cache(setup.population, self.signs, self._width(columns), keeps)
+        return Cache(setup.population, self.signs, self._width(columns, share), keeps)
 
     def score(self, candidates: Candidates, counted: bool = False) -> Population:
         """If `counted`, they are new individuals. Raises `Halted` where a budget ends."""

@@ -13,7 +13,7 @@ from derivo.engine.context import RunContext
 from derivo.engine.setup import Setup
 from derivo.grammar import Grammar
 from derivo.native import Rng
-from derivo.protocols import Candidates, Observer, Search, Selection, declared, defines
+from derivo.protocols import Candidates, Observer, Search, declared, defines
 from derivo.registry.components import blame
 
 if TYPE_CHECKING:
@@ -61,10 +61,8 @@ class Part:
         self.generations, self.place = 0, -1
         self.is_under_way = False
         """A generation has begun, and has not ended."""
-        self._brood: list[Population] | None = [] if "offspring" in setup.needs else None
-        share = declared(setup.selection, Selection).case_share if not setup.parts else 1
-        cases = context.objective.cases if context.objective.samples and share < 1 else 0
-        self._sample = cases and max(1, round(share * cases))
+        self._brood: list[Population] | None = [] if "offspring" in context.needs else None
+        context.open()
 
     @staticmethod
     def of(context: RunContext, place: int, initial: Derivations | None = None) -> "Part":
@@ -81,8 +79,8 @@ class Part:
         context.generation = self.generations
         if self._brood:
             self._brood.clear()
-        if self._sample:
-            context.cases = np.sort(self.rng.choice(context.objective.cases, self._sample, False))
+        if size := context.sample_size:
+            context.cases = np.sort(self.rng.choice(context.objective.cases, size, False))
         if context.cases is not None or context.objective.changes:
             self._score_again()
 

@@ -82,7 +82,7 @@ class Run:
         else:
             self._part = self._restored(checkpoint, this)
         self.context, self.search = self._part.context, self._part.search
-        self._compiled = declared(object() if setup.needs else self.search, Search).compiled
+        self._compiled = declared(object() if self.context.needs else self.search, Search).compiled
 
     def step(self) -> None:
         """Make one generation, record it, and call the observers and callbacks."""

@@ -132,7 +132,11 @@ class Setup:
     def _of_parts(cls, merged: Mapping[str, Any], whole: dict[str, Any]) -> "Setup":
         """The whole holds its parts' trees, and has no steps of its own."""
         first: Setup = whole["parts"][0]
-        whole["parts"] = tuple(_under(first.grammar, part) for part in whole["parts"])
+        needs = {
+            name for each in merged["metrics"].values() for name in declared(each, Metric).needs
+        }
+        columns = sorted(needs - {"offspring"})
+        whole["parts"] = tuple(_under(first.grammar, columns, part) for part in whole["parts"])
         own: dict[str, Any] = {
             key: merged.get(key) for key in ("method", "algorithm", "metrics", *BUDGETS)
         }
@@ -277,10 +281,10 @@ def _unknown_setting(key: str, settings: Mapping[str, Any]) -> SettingError:
     return UnknownSetting(message, key=key)
 
 
-def _under(grammar: Grammar, setup: Setup) -> Setup:
-    """The setup with the very same grammar object, so that trees pass without being checked."""
-    parts = tuple(_under(grammar, part) for part in setup.parts)
-    return attrs.evolve(setup, grammar=grammar, parts=parts)
+def _under(grammar: Grammar, columns: Sequence[str], setup: Setup) -> Setup:
+    """A part with the whole's columns, and its very grammar, so that trees pass unchecked."""
+    parts = tuple(_under(grammar, columns, part) for part in setup.parts)
+    return attrs.evolve(setup, grammar=grammar, columns=(*setup.columns, *columns), parts=parts)
 
 
 def _grammar(problem: Any, transforms: Sequence[Any], given: object) -> Grammar:

@@ -55,7 +55,7 @@ class Shrink:
 
 def _best_tree(run: Run) -> NDArray[Any] | None:
     """None also if its productions are numbered by a grammar that has since changed."""
-    if (best := run.best) is None or not np.isfinite(best.fitness):
+    if (best := run.evaluator.best.individual) is None or not np.isfinite(best.fitness):
         return None
     try:
         tree = Derivations(run.context.grammar, Rows.of([best.derivation]))
@@ -66,9 +66,10 @@ def _best_tree(run: Run) -> NDArray[Any] | None:
 
 class _Pruning:
     def __init__(self, run: Run, tree: NDArray[Any], allowance: int) -> None:
-        assert run.best is not None
+        best = run.evaluator.best.individual
+        assert best is not None
         self._context, self._tree = run.context, tree
-        self._costs = np.multiply(run.best.objectives, run.evaluator.signs)
+        self._costs = np.multiply(best.objectives, run.evaluator.signs)
         self._left = min(allowance, run.budget.evaluations_left)
 
     def finish(self) -> None:

@@ -79,7 +79,11 @@ class TruthTable:
 
         def wrong(phenotypes: Phenotypes, seed: int, by_case: bool = False) -> Any:
             programs, cases = language.compile(phenotypes), cases_for(phenotypes)
-            errors = cases.errors(programs).view(np.uint8) if by_case else None
+            if phenotypes.request.columns == ("errors",):
+                failures = cases.failures(programs)
+                counts = np.bitwise_count(failures.view(np.uint64)).sum(axis=1)
+                return {"fitness": counts, "failures": failures}
+            errors = cases.errors(programs) if by_case else None
             return answer(
                 phenotypes, cases.losses(programs), errors, lambda: cases.outputs(programs)
             )

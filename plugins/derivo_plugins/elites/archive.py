@@ -109,7 +109,7 @@ class Archive:
         has_own = "descriptors" in context.objective.columns
         self._descriptors = method.descriptors or (("problem",) if has_own else ("size", "height"))
         if not callable(self._descriptors) and "problem" in self._descriptors:
-            context.require("descriptors")
+            context.needs.append("descriptors")
         self._elites: Population | None = None
         self._is_empty = True
 

@@ -32,7 +32,7 @@ class EvolutionSearch:
     def __init__(self, context: RunContext, offspring: int | None) -> None:
         setup, self._context, self._offspring = context.setup, context, offspring
         self._by_costs = context.parents_by == "costs", context.survivors_by == "costs"
-        self.rescores = not declared(setup.replacement, Replacement).compares
+        self.rescores = not declared(context.replacement, Replacement).compares
         self.generation_ended, self._is_stale = True, False
         self._pool: Pool | None = None
         self._population: Population | None = None

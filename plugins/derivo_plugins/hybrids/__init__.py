@@ -5,7 +5,11 @@ from derivo import Offers, hookimpl
 
 @hookimpl
 def derivo_algorithms() -> Offers:
-    return {"stages": f"{__name__}.stages:Stages", "islands": f"{__name__}.islands:Islands"}
+    return {
+        "stages": f"{__name__}.stages:Stages",
+        "islands": f"{__name__}.islands:Islands",
+        "restarts": f"{__name__}.restarts:Restarts",
+    }
 
 
 @hookimpl

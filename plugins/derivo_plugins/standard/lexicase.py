@@ -20,15 +20,19 @@ class Lexicase:
 
     sample: float = settings.probability(1.0, "The share of the cases used in each generation.")
 
+    parsimony: bool = settings.flag(False, "Of those with the same errors, take a smallest tree.")
+
     @property
     def case_share(self) -> float:
         return self.sample
 
     def start(self, context: RunContext, rng: Rng) -> "_OnPopulation":
         """Where the problem can evaluate a sample alone, the errors are of that sample already."""
-        return _OnPopulation(attrs.evolve(self, sample=1) if context.objective.samples else self)
+        return _OnPopulation(
+            attrs.evolve(self, sample=1) if context.objective.samples else self, self.sample
+        )
 
-    def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
+    def select(self, fitness: Floats, count: int, rng: Rng, sizes: Any = None) -> Indices:
         errors, cases = fitness, fitness.shape[1]
         if self.sample < 1:
             errors = errors[:, rng.choice(cases, max(1, round(self.sample * cases)), replace=False)]
@@ -40,7 +44,7 @@ class Lexicase:
         def winners(kinds: Floats, copies: Indices) -> Indices:
             return binding.lexicase(kinds.T.copy(), epsilons, copies, count, rng)
 
-        return _by_kinds(errors, winners, rng)
+        return _by_kinds(errors, winners, sizes, rng)
 
     def _bars(self, errors: Floats) -> tuple[Floats, Floats]:
         """The errors to filter on, and how far above the best each case lets one be."""
@@ -54,19 +58,29 @@ class _OnPopulation:
     ranks_by: ClassVar[str] = "population"
 
     method: Lexicase
+    case_share: float
 
     def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
         columns, valid = fitness.columns, np.flatnonzero(fitness.derivations.valid)
-        if "failures" not in columns or self.method != Lexicase() or not valid.size:
-            return self.method.select(fitness.errors, count, rng)
+        method = self.method
+        sizes = fitness.derivations.choice_nodes if method.parsimony else None
+        is_plain = type(method) is Lexicase and method.sample == 1
+        if not (is_plain and "failures" in columns and valid.size):
+            return method.select(fitness.errors, count, rng, *(() if sizes is None else (sizes,)))
 
         def winners(kinds: NDArray[Any], copies: Indices) -> Indices:
             return binding.lexicase_of_bits(kinds, int(columns["cases"][0]), copies, count, rng)
 
-        return valid.take(_by_kinds(columns["failures"].take(valid, 0), winners, rng))
+        failures, sizes = (
+            columns["failures"].take(valid, 0),
+            None if sizes is None else sizes[valid],
+        )
+        return valid.take(_by_kinds(failures, winners, sizes, rng))
 
 
-def _by_kinds(rows: NDArray[Any], winners: Callable[[Any, Indices], Indices], rng: Rng) -> Indices:
+def _by_kinds(
+    rows: NDArray[Any], winners: Callable[[Any, Indices], Indices], sizes: Any, rng: Rng
+) -> Indices:
     """Individuals with the same errors pass or fail together, so each kind is filtered once."""
     order = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel().argsort(kind="stable")
     ranked = rows.take(order, 0)
@@ -74,6 +88,11 @@ def _by_kinds(rows: NDArray[Any], winners: Callable[[Any, Indices], Indices], rn
     starts = np.flatnonzero(np.append(True, (words[1:] != words[:-1]).any(axis=1)))
     copies = np.diff(starts, append=len(rows))
     kinds = winners(ranked.take(starts, 0), copies)
+    if sizes is not None:
+        smallest = np.minimum.reduceat(sizes := sizes.take(order), starts)
+        is_smallest = sizes == smallest.repeat(copies)
+        order, copies = order[is_smallest], np.add.reduceat(is_smallest, starts)
+        starts = copies.cumsum() - copies
     return order.take(starts[kinds] + rng.integers(copies[kinds]))
 
 

@@ -1,9 +1,11 @@
 """Selection on one cost for each individual."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
-from derivo import Context, settings
+from derivo import Context, Population, settings
 from derivo.native import Floats, Indices, Kernel, Rng
 from derivo_plugins.standard import binding
 
@@ -13,12 +15,32 @@ class Tournament:
     """The best of several individuals, drawn with replacement."""
 
     size: int = settings.integer(7, "Individuals in each tournament.", low=1, high=1000)
+    parsimony: bool = settings.flag(False, "Of equal fitness, the smaller tree wins.")
+
+    def start(self, context: Context, rng: Rng) -> "Tournament | _BySize":
+        return _BySize(self) if self.parsimony else self
 
     def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
         return binding.tournament(self.size).select(fitness, count, rng)
 
     def kernel(self, context: Context) -> Kernel:
         return binding.tournament(self.size)
+
+
+@attrs.frozen
+class _BySize:
+    """Lexicographic parsimony pressure."""
+
+    ranks_by: ClassVar[str] = "population"
+
+    tournament: Tournament
+
+    def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
+        ranks, sizes = (
+            np.unique(fitness.costs, return_inverse=True)[1],
+            fitness.derivations.choice_nodes,
+        )
+        return self.tournament.select(ranks + sizes / (sizes.max() + 1.0), count, rng)
 
 
 def _floor(fitness: Floats) -> float:

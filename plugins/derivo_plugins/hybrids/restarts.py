@@ -1,0 +1,113 @@
+"""One method again and again."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from derivo import Candidates, Derivations, Population, RunContext, settings
+from derivo.engine import Part, as_trees
+from derivo.native import Rng
+from derivo.registry import Spec
+from derivo_plugins.hybrids.parts import build_parts, settings_of
+
+GAIN = 0.01
+"""The share of its cost by which the best must improve, for that to count as progress."""
+LARGEST = 1_000_000
+FEWEST_GENERATIONS = 5
+"""That the budget must have room for, or a new start would only lose what has been reached."""
+
+
+@attrs.frozen(kw_only=True)
+class Restarts:
+    """Starts a method afresh, on a larger population, whenever it stalls."""
+
+    base: Spec = settings.anything(
+        "cfg-gp", "A method, or a table of a method and its run's settings."
+    )
+    patience: int = settings.integer(
+        10,
+        "Generations without progress after which it has stalled, or as many as it took to make "
+        "the last, if that is more.",
+        low=1,
+    )
+    doublings: int = settings.integer(3, "Restarts that double the population.", high=20)
+
+    def preset(self) -> dict[str, Any]:
+        return {"algorithm": self}
+
+    def arrange(self, problem: Spec, settings: Mapping[str, Any]) -> dict[str, Any]:
+        base = settings_of(self.base)
+        (first,) = build_parts("restart", problem, settings, [base])
+        sizes = (first.population << n for n in range(1, 1 + self.doublings))
+        larger = [{**base, "population": size} for size in sizes if size <= LARGEST]
+        return {"parts": [first, *build_parts("restart", problem, settings, larger)]}
+
+    def start(self, context: RunContext, rng: Rng) -> "Attempts":
+        return Attempts(self.patience, context)
+
+
+class Attempts:
+    remembers = ("attempt", "record", "is_noisy")
+
+    def __init__(self, patience: int, context: RunContext) -> None:
+        self._patience, self._context = patience, context
+        self.attempt: Part | None = None
+        self.record = math.inf, 0
+        """The cost at the attempt's latest progress, and the generations that it had made by then."""
+        self.generation_ended, self.is_noisy = True, False
+
+    @property
+    def population(self) -> Population | None:
+        population = None if self.attempt is None else self.attempt.population
+        return None if population is None else as_trees(population)
+
+    @population.setter
+    def population(self, population: Population) -> None:
+        """It is a copy of the attempt's trees, so changing it has no effect."""
+
+    def ask(self, most: int) -> Candidates:
+        context, attempt = self._context, self.attempt
+        if attempt is None:
+            attempt, context.initial = Part.of(context, 0, context.initial), None
+        elif self.generation_ended and self._has_stalled(attempt):
+            place = min(attempt.place + 1, len(context.setup.parts) - 1)
+            if self._can_afford(context.setup.parts[place].population):
+                attempt, self.record = Part.of(context, place), (math.inf, 0)
+        self.attempt = attempt
+        return attempt.ask(most)
+
+    def tell(self, scored: Population) -> None:
+        attempt = self.attempt
+        assert attempt is not None
+        attempt.tell(scored)
+        self._context.grammar, self.generation_ended = (
+            attempt.context.grammar,
+            not attempt.is_under_way,
+        )
+        cost, before = attempt.context.best.cost, self.record[0]
+        if self.generation_ended and cost + GAIN * abs(cost) < before:
+            self.record = cost, attempt.generations
+        if self.generation_ended and attempt.stopped_by is not None:
+            self._context.stop(attempt.stopped_by)
+
+    def admit(self, migrants: Derivations) -> bool:
+        assert self.attempt is not None
+        self.attempt.admit(migrants)
+        return True
+
+    def _can_afford(self, population: int) -> bool:
+        budget = self._context.budget
+        room = min(budget.left, budget.evaluations_left) / population
+        return min(room, budget.max_generations - budget.generations) > FEWEST_GENERATIONS
+
+    def _has_stalled(self, attempt: Part) -> bool:
+        """Under noise or a fitness that changes, the best score so far says nothing of progress."""
+        took, objective = self.record[1], self._context.objective
+        if attempt.generations - took < max(self._patience, took) or objective.changes:
+            return False
+        if not (objective.deterministic or self.is_noisy) and (members := attempt.population):
+            leader = members.take([members.costs.argmin()])
+            self.is_noisy = bool(attempt.context.score(leader).costs[0] != leader.costs[0])
+        return not self.is_noisy
