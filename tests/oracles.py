@@ -166,3 +166,10 @@ def follows(counts, odds):
     expected = [float(chance) * total for chance in odds.values()]
     observed = [counts.get(key, 0) for key in odds]
     return counts.keys() <= odds.keys() and chisquare(observed, expected).pvalue > 1e-4
+
+
+def general_methods():
+    """The registered methods that take any problem."""
+    from derivo.registry import registry
+
+    return [name for name in registry().entries("method") if name != "grendel"]

@@ -49,3 +49,4 @@ def test_links_lead_somewhere(page):
 def test_the_reference_is_current():
     """If not, run `python tests/reference.py`."""
     assert reference.PAGE.read_text(encoding="utf-8") == reference.reference()
+    assert reference.API_PAGE.read_text(encoding="utf-8") == reference.api()

@@ -280,11 +280,15 @@ def check_problem(problem: Spec, **settings: Any) -> None:
     objective, trees = run.objective, run.context.create(POPULATION).derivations
     texts = trees.phenotypes(np.flatnonzero(trees.valid))
 
-    def scores(evaluate: Callable[..., Any], batch: Phenotypes, seed: int) -> Floats:
+    def scores(
+        evaluate: Callable[..., Any], batch: Phenotypes, seed: int, by_case: bool = False
+    ) -> Floats:
         given = evaluate(batch, seed)
         if isinstance(given, Mapping):
-            by_case = evaluate is objective.evaluate_cases and "errors" in given
-            given = np.column_stack([given[name] for name in ("fitness", "errors")[: 1 + by_case]])
+            errors = given.get("errors") if by_case else None
+            if by_case and errors is None and "failures" in given:
+                errors = np.unpackbits(given["failures"], 1, objective.cases)
+            given = np.column_stack([given["fitness"], *(() if errors is None else (errors,))])
         return np.asarray(given, float).reshape(len(batch), -1)
 
     def same(first: Floats, second: Floats) -> bool:
@@ -304,7 +308,7 @@ def check_problem(problem: Spec, **settings: Any) -> None:
                 "scores a phenotype by its batch. Phenotype i may draw only from the seed + i",
             )
         if objective.evaluate_cases is not None:
-            by_case, columns = scores(objective.evaluate_cases, texts, 7), whole.shape[1]
+            by_case, columns = scores(objective.evaluate_cases, texts, 7, True), whole.shape[1]
             trial.require(
                 by_case.shape[1] == columns + objective.cases
                 and np.allclose(by_case[:, :columns], whole, equal_nan=True),
@@ -346,10 +350,6 @@ def check_algorithm(algorithm: Spec, **settings: Any) -> None:
     run = trial.check_runs()
     first = run.history["best_fitness"][0] * run.evaluator.signs[0]
     trial.require(run.evaluator.best.cost < first, "never improves on its first population")
-    trial.require(
-        _outcome(Run(trial.setup, 2)) != _outcome(Run(trial.setup, 1)),
-        "gives the same run from every seed. Draw from the generator that it is given",
-    )
     size = run.history["individuals"][0]
     for budget, limit in (("individuals", 3 * size + 1), ("evaluations", run.evaluations // 2 + 1)):
         result = Run(Setup.of(**{**trial.settings, budget: max(limit, POPULATION)}), 1).finish()

@@ -9,11 +9,12 @@ import pytest
 import derivo
 from derivo import Objective, PluginError, Run, Setup
 from derivo.protocols import kernel_of
-from derivo.registry import registry, resolve
+from derivo.registry import resolve
 from derivo.testing import Nonconforming, SymbolCounts, check_algorithm, check_selection
+from oracles import general_methods
 
 SUMS = "<e> ::= (<e>+<e>) | (<e>*<e>) | 2 | 3 | 7"
-METHODS = [name for name in registry().entries("method") if name not in ("tree-gp", "grendel")]
+METHODS = general_methods()
 
 
 def distance(text):

@@ -14,8 +14,9 @@ import pytest
 import derivo
 from derivo import Grammar, Run, Setup
 from derivo.registry import registry
+from oracles import general_methods
 
-METHODS = list(registry().entries("method"))
+METHODS = general_methods()
 SELECTIONS = list(registry().entries("selection"))
 NESTED = "<s> ::= x | (<s>)"  # a tree's height is one more than its pairs of brackets
 SMALL = {"population": 24, "generations": 6, "seed": 1, "stop_when_solved": False}

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from derivo.registry import registry
+from oracles import general_methods
 
 SCRIPT = """
 import sys, psutil, derivo
@@ -22,7 +22,7 @@ print(max(sizes[15:]) - max(sizes[10:12]))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", registry().entries("method"))
+@pytest.mark.parametrize("method", general_methods())
 def test_memory_stays_flat(method):
     growth = int(subprocess.check_output([sys.executable, "-c", SCRIPT, method]))
     assert growth < 1 << 20

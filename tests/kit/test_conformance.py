@@ -10,7 +10,7 @@ from derivo.registry import registry
 from derivo.testing import Nonconforming, SymbolCounts
 
 WITH_SETTINGS = {"seeded": {"programs": ["x+y"]}}
-NEED_SETTINGS = {"ant", "command", "external", "function", "lua", "regression"}
+NEED_SETTINGS = {"ant", "command", "external", "function", "grendel", "ilp", "lua", "regression"}
 KINDS = [
     "operator",
     "initialiser",

@@ -7,8 +7,9 @@ from scipy.stats import fisher_exact
 
 import derivo
 from derivo.registry import registry
+from oracles import general_methods
 
-METHODS = list(registry().entries("method"))
+METHODS = general_methods()
 
 
 @pytest.fixture
@@ -24,6 +25,11 @@ def problems(tmp_path):
     return {
         "regression": {"data": file("t.csv", "a,y\n1,2\n2,5\n3,10\n")},
         "ant": {"trail": file("trail.txt", ".##.\n..#.\n..##\n")},
+        "ilp": {
+            "facts": file("f.pl", "p(a). q(b)."),
+            "examples": file("e.pl", "pos(t(a)). neg(t(b))."),
+            "grammar": '<c> ::= "t(A) :- " <l> "."\n<l> ::= p(A) | q(A)',
+        },
         "function": {"function": len, **words},
         "lua": {"script": file("f.lua", "function fitness(text) return #text end"), **words},
         "command": {"command": shell, **words},

@@ -1,7 +1,7 @@
 """A population, as a few arrays."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from derivo.data.derivations import Derivations
 from derivo.data.rows import Rows, RowsJoiner, replacing
 from derivo.native import Floats, Indices
+
+if TYPE_CHECKING:
+    from derivo.grammar import Grammar
 
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
 """Arrays by name, with a row for each individual."""
@@ -23,10 +26,17 @@ class Individual:
     genome: NDArray[Any] = attrs.field(repr=False)
     derivation: NDArray[Any] = attrs.field(repr=False)
     height: int
+    grammar: "Grammar" = attrs.field(repr=False)
+    """That of its derivation."""
     test_fitness: float | None = None
     """Of a run's best, if the problem has a test."""
     columns: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
     """Its row of each of the population's columns."""
+
+    def _repr_html_(self) -> str:
+        from derivo.data.display import individual_html
+
+        return individual_html(self)
 
 
 @attrs.define(eq=False)
@@ -88,6 +98,7 @@ class Population:
             genome=self.genomes[index].copy(),
             derivation=self.derivations[index].copy(),
             height=int(self.derivations.heights[index]),
+            grammar=self.derivations.grammar,
             columns={name: column[index].copy() for name, column in self.columns.items()},
         )
 

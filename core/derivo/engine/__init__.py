@@ -1,6 +1,7 @@
 """One run: its setup, its loop, and what it evaluates, counts, records and saves."""
 
 from derivo.engine.adapters import Crossover, Mutation, vary_each
+from derivo.engine.breeding import Breeder
 from derivo.engine.budget import BUDGETS, Budget, Halted
 from derivo.engine.context import RunContext
 from derivo.engine.noise import race
@@ -13,6 +14,7 @@ from derivo.engine.setup import DEFAULT_GENERATIONS, Setup
 __all__ = [
     "BUDGETS",
     "DEFAULT_GENERATIONS",
+    "Breeder",
     "Budget",
     "Callback",
     "Crossover",

@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 
 class RunContext(Breeder):
-    """The `Context` of one search. It breeds with the setup's components, and has the run score."""
+    """The `Context` of one search. It breeds with the setup's components, and has the run score.
+
+    It also has the run's `setup`, `rng`, `budget` and `objective`, and all that a `Breeder` has.
+    """
 
     remembers = ("generation", "stopped_by", "cases", "initial", "horizon")
 

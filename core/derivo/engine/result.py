@@ -39,6 +39,20 @@ class Result:
         """With several objectives, the individuals of the last population that none dominates."""
         return front_of(self.population, self.best)
 
+    def _repr_html_(self) -> str:
+        from derivo.data.display import curve_html, table_html
+
+        facts = {
+            "Stopped by": self.stopped_by,
+            "Individuals": self.individuals,
+            "Evaluations": self.evaluations,
+            "Seconds": round(self.seconds, 3),
+            "Seed": str(self.seed),
+            "On the front": len(self.front) or None,
+        }
+        best = "<p>No valid program.</p>" if self.best is None else self.best._repr_html_()
+        return table_html(facts) + curve_html("Best fitness", self.history["best_fitness"]) + best
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a run. `result` holds what it had reached."""

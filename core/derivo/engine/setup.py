@@ -28,10 +28,9 @@ from derivo.protocols import (
     Representation,
     Selection,
     declared,
-    defines,
 )
 from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
-from derivo.registry.defaults import DEFAULTS
+from derivo.registry.defaults import DEFAULTS, FUNCTION
 from derivo.registry.overrides import over_defaults
 
 MAX_POPULATION = 10_000_000
@@ -226,14 +225,6 @@ class Setup:
 _SETTINGS = attrs.fields_dict(Setup).keys() - {"parts"}
 
 
-@attrs.frozen
-class FunctionMetric:
-    function: Callable[[Any], Any]
-
-    def measure(self, run: Any) -> Any:
-        return self.function(run)
-
-
 def _components(setting_of: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
     yield from ((kind, setting_of(kind)) for kind in ("problem", *_SINGLE))
     yield from ((key, each) for key in _SEVERAL for each in setting_of(key))
@@ -254,19 +245,19 @@ def _resolved_several(key: str, given: Spec, defaults: Sequence[Spec]) -> tuple[
 def _metrics(given: Spec) -> dict[str, Any]:
     """From a list of metrics, or from a mapping of columns' names to metrics or functions."""
 
-    def metric(spec: Spec) -> Any:
-        is_function = callable(spec) and not isinstance(spec, type) and not defines(spec, "measure")
-        return FunctionMetric(spec) if is_function else _resolved("metrics", spec)
-
     if isinstance(given, Mapping) and not isinstance(given.get("name"), str):
-        return {str(name): metric(spec) for name, spec in given.items()}
-    made = map(metric, given if isinstance(given, list | tuple) else [given])
-    return {
-        each.function.__name__
-        if isinstance(each, FunctionMetric)
-        else name_of("metric", each): each
-        for each in made
-    }
+        return {str(name): _resolved("metrics", spec) for name, spec in given.items()}
+    metrics = {}
+    for spec in given if isinstance(given, list | tuple) else [given]:
+        metric = _resolved("metrics", spec)
+        name = name_of("metric", metric)
+        if name == FUNCTION:  # it goes by the function's name
+            name = getattr(metric.function, "__name__", str(metric.function)).rpartition(":")[2]
+        if name in metrics:
+            message = f"Two metrics are called '{name}'. Give a mapping from names to metrics."
+            raise SettingError(message, key="metrics")
+        metrics[name] = metric
+    return metrics
 
 
 def _unknown_setting(key: str, settings: Mapping[str, Any]) -> SettingError:

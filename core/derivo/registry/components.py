@@ -113,7 +113,7 @@ def _fits(kind: str, component: object) -> bool:
 def _conforming(kind: str, component: Any) -> Any:
     if _fits(kind, component):
         return component
-    if kind == "problem" and callable(component):
+    if kind in _OF_FUNCTIONS and callable(component):
         return resolve(kind, {"name": FUNCTION, FUNCTION: component})
     raise SettingError(
         f"{component!r} cannot be the {kind}. Give a name, a mapping with a name and settings, "

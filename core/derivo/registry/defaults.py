@@ -12,4 +12,4 @@ DEFAULTS = {
 """For what neither the user nor the method gives."""
 
 FUNCTION = "function"
-"""The problem that a plain function stands for, and its setting that holds the function."""
+"""The problem or metric that a plain function stands for, and its setting that holds it."""

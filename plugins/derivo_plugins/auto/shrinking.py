@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from derivo import DERIVATION, Derivations, Grammar, PluginError, Rows, Run, settings
+from derivo import DERIVATION, Derivations, Grammar, Rows, Run, settings
+from derivo.data import NO_LIMITS
 
 SHARE, FEWEST = 0.2, 500
 SMALL_SUBTREES = 6
@@ -54,14 +55,10 @@ class Shrink:
 
 
 def _best_tree(run: Run) -> NDArray[Any] | None:
-    """None also if its productions are numbered by a grammar that has since changed."""
     if (best := run.evaluator.best.individual) is None or not np.isfinite(best.fitness):
         return None
-    try:
-        tree = Derivations(run.context.grammar, Rows.of([best.derivation]))
-    except PluginError:
-        return None
-    return best.derivation if tree.phenotypes()[0] == best.phenotype else None
+    tree = Derivations(best.grammar, Rows.of([best.derivation]))
+    return tree.under(run.context.grammar, NO_LIMITS)[0]
 
 
 class _Pruning:

@@ -55,7 +55,7 @@ class Attempts:
         self._patience, self._context = patience, context
         self.attempt: Part | None = None
         self.record = math.inf, 0
-        """The cost at the attempt's latest progress, and the generations that it had made by then."""
+        """The cost at the attempt's latest progress, and its generations by then."""
         self.generation_ended, self.is_noisy = True, False
 
     @property
