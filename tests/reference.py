@@ -35,7 +35,7 @@ API = [
             "files",
             "signals",
             "modules",
-           
+            "agreement",
         )
     ),
 ]
@@ -111,7 +111,10 @@ def entry(name, node, doc):
 
 
 def api():
-    lines, shown = ["# Python API\n\nAll that a program or a plugin may import, drawn from the code.\n"], set()
+    lines, shown = (
+        ["# Python API\n\nAll that a program or a plugin may import, drawn from the code.\n"],
+        set(),
+    )
     for module in API:
         loaded, aliases = import_module(module), []
         lines.append(f"## {module}\n\n{inspect.getdoc(loaded)}\n")

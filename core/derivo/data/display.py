@@ -61,7 +61,9 @@ def _tree(individual: "Individual") -> str:
     for node in islice(nodes, SHOWN_NODES):
         if isinstance(node.rule, str):
             symbols = grammar.rules[node.rule].productions[node.choice].symbols
-            label = f"<{node.rule}> ::= " + "".join(map(str, symbols))
+            label = f"<{node.rule}> ::= " + "".join(
+                f"<{each.name}>" if hasattr(each, "name") else str(each) for each in symbols
+            )
         else:
             label = node.rule.text(node.choice)
         parts += ["</details>"] * (depth + 1 - node.depth)
