@@ -187,7 +187,8 @@ static DV_INLINE void transpose(uint64_t square[64]) {
             }
 }
 
-DV_VECTORISED void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds, int64_t words) {
+DV_VECTORISED void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds,
+                              int64_t words) {
     int64_t stride = (kinds + 63) / 64;
     for (int64_t group = 0; group < stride; group++) {
         for (int64_t word = 0; word < words; word++) {
