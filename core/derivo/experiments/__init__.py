@@ -22,6 +22,7 @@ from derivo.experiments.keeping import kept
 from derivo.experiments.manifest import file_digest, relocated
 from derivo.experiments.outcomes import Outcome, RunFailure, strict_json
 from derivo.experiments.paths import files_of, moved
+from derivo.experiments.ranking import Ranking
 from derivo.experiments.results import ExperimentInterrupted, Results, load_results
 from derivo.experiments.running import RunsFailed
 
@@ -32,6 +33,7 @@ __all__ = [
     "NoCheckpoints",
     "Outcome",
     "Payload",
+    "Ranking",
     "Results",
     "RunFailure",
     "RunsFailed",

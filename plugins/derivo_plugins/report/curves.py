@@ -11,10 +11,13 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from derivo.experiments.statistics import Summary, success_interval
+from derivo.experiments.statistics import ROUNDING, Summary, success_interval
 from derivo.native import Floats, Indices
 
 POINTS = 200
+DOTS = 600
+Pair = tuple[int, int]
+"""The places of two objectives."""
 
 
 @attrs.frozen
@@ -79,20 +82,67 @@ class Curves:
         ]
         return _quartiles(x, self._best_so_far[np.array(rows)])
 
+    def test_by_generation(self) -> Curve:
+        """Of the best so far. One that is not finite is the worst, and no gap in the record."""
+        worst = -math.inf if self.summary.maximise else math.inf
+        tests = np.nan_to_num(self.history["test_fitness"].to_numpy(), True, worst, worst, worst)
+        if self.summary.solved:
+            tests[np.abs(tests) < ROUNDING] = 0
+        return _quartiles(self._generations, self._by_generation(tests))
+
     def final(self) -> Curve:
         """For each fitness, the share of the runs that ended at least that well."""
-        costs, counts = np.unique(self.summary.standings, return_counts=True)
+        sign = -1 if self.summary.maximise else 1
+        costs, counts = np.unique(
+            self._clipped(self.summary.costs * sign) * sign, return_counts=True
+        )
         shares = 100 * np.append(0, counts.cumsum()) / self.summary.runs
-        fitness = np.append(costs[0], costs) * (-1 if self.summary.maximise else 1)
-        return Curve(fitness, shares)
+        return Curve(np.append(costs[0], costs) * sign, shares)
+
+    def _projected(self, costs: Floats, pair: Pair) -> Curve:
+        return Curve(*(costs[:, each] * self.summary.signs[each] for each in pair))
+
+    def middle_front(self, pair: Pair) -> Curve:
+        """That of the run with the median hypervolume."""
+        run = self.summary.hypervolumes.argsort(kind="stable")[self.summary.runs // 2]
+        return self._projected(self.summary.fronts[run], pair)
+
+    def all_fronts(self, pair: Pair) -> Curve:
+        points = np.unique(np.concatenate(self.summary.fronts), axis=0)
+        return self._projected(points[:: len(points) // DOTS + 1], pair)
+
+    def attainment(self, pair: Pair) -> Curve:
+        """What half of the runs reach or beat, between what a quarter and three quarters do."""
+        import moocore
+
+        summary = self.summary
+        signs, corner = summary.signs[[*pair]], (summary.reference * summary.signs)[[*pair]]
+        # With the reference point in every front, a run that has found nothing counts too.
+        fronts = [np.vstack((each[:, pair].clip(max=corner), corner)) for each in summary.fronts]
+        runs = np.repeat(np.arange(len(fronts)), list(map(len, fronts)))
+        points = moocore.eaf(np.concatenate(fronts), runs, percentiles=[25, 50, 75])
+        x = np.unique(np.append(points[:, 0], corner[0]))
+
+        def surface(percentile: int) -> Floats:
+            own = points[points[:, 2] == percentile]
+            own = own[own[:, 0].argsort()]
+            heights: Floats = np.append(corner[1], own[:, 1])[
+                np.searchsorted(own[:, 0], x, "right")
+            ]
+            return heights * float(signs[1])
+
+        return Curve(x * signs[0], surface(50), (surface(25), surface(75)))
 
     def median(self, column: str) -> Curve:
         return _quartiles(self._generations, self._by_generation(self.history[column]))
 
     def mean(self, column: str) -> Curve:
         """Of a column that is never negative, with a 95% interval by the normal approximation."""
-        table = pd.DataFrame(self._by_generation(self.history[column]))
-        mean, margin = table.mean().to_numpy(), 1.96 * table.sem().to_numpy()
+        table = self._by_generation(self.history[column])
+        known = np.count_nonzero(~np.isnan(table), axis=0)
+        with np.errstate(invalid="ignore", divide="ignore"):  # fewer than two runs have a value
+            mean = np.nansum(table, axis=0) / known
+            margin = 1.96 * np.sqrt(np.nansum((table - mean) ** 2, axis=0) / (known - 1) / known)
         return Curve(self._generations, mean, ((mean - margin).clip(0), mean + margin))
 
 

@@ -1,24 +1,31 @@
-"""The plots."""
+"""The plots with a line for each setup."""
 
 import itertools
-from collections.abc import Callable, Mapping
+import re
+import textwrap
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import methodcaller
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
 
 from derivo_plugins.report.curves import Curve, Curves
 
 # Okabe and Ito's colours, which stay apart under colour blindness, without their pale yellow.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _DASHES = ("solid", "dashed", "dotted")
+_MARKERS = dict(zip(_DASHES, "os^", strict=True))
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 PENS = [(colour, dashes) for dashes, colour in itertools.product(_DASHES, _COLOURS)]
 MAX_BANDS = len(_COLOURS)
 LARGEST = 1e100  # Matplotlib's margins overflow near the largest floats
+PAIRED_OBJECTIVES = 4
 SIZE = (4.4, 3.0)
 STYLE: Any = {
     "font.size": 9,
@@ -28,6 +35,11 @@ STYLE: Any = {
     "grid.color": "#e8e8e8",
     "xtick.color": "#555555",
     "ytick.color": "#555555",
+    "xtick.bottom": False,
+    "ytick.left": False,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "axes.titley": 1,  # or Matplotlib measures every label to make room for a title
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "derivo",
 }
@@ -40,31 +52,61 @@ class Panel:
     curve: Callable[[Curves], Curve]
     y_label: str
     x_label: str = "Generation"
+    faint: Callable[[Curves], Curve] | None = None
+    """A second curve, drawn behind the first."""
+    marks: Literal["line", "steps", "dots"] = "line"
+    logarithmic: str = ""
+    """The axes that may be: x, y or both."""
 
 
 def _mean(column: str, title: str, label: str) -> Panel:
     return Panel(column.replace("_", "-"), title, methodcaller("mean", column), label)
 
 
-def _median(column: str, title: str, label: str) -> Panel:
-    return Panel(column.replace("_", "-"), title, methodcaller("median", column), label)
+def _median(column: str, title: str, label: str, logarithmic: str = "") -> Panel:
+    curve = methodcaller("median", column)
+    return Panel(column.replace("_", "-"), title, curve, label, logarithmic=logarithmic)
 
 
-_BEST, _FINAL, _CV = "Best fitness so far", "Best fitness", "Coefficient of variation"
+_BEST, _CV = "Best fitness so far", "Coefficient of variation"
 SUCCESS = Panel("success", "Cumulative success", Curves.success, "Runs solved (%)")
+TEST = Panel(
+    "test-fitness",
+    "Test and training fitness",
+    Curves.test_by_generation,
+    "Test (thick), training (thin)",
+    faint=Curves.best_by_generation,
+    logarithmic="y",
+)
 FITNESS = (
-    Panel("best-fitness", "Best fitness by generation", Curves.best_by_generation, _BEST),
+    Panel(
+        "best-fitness",
+        "Best fitness by generation",
+        Curves.best_by_generation,
+        _BEST,
+        logarithmic="y",
+    ),
     Panel(
         "best-fitness-by-evaluations",
         "Best fitness by evaluations",
         Curves.best_by_evaluations,
         _BEST,
         "Evaluations",
+        logarithmic="y",
     ),
-    Panel("final-fitness", "Where the runs ended", Curves.final, "Runs this good (%)", _FINAL),
-    _median("mean_fitness", "Mean fitness of the population", "Mean fitness"),
+    Panel(
+        "final-fitness",
+        "Where the runs ended",
+        Curves.final,
+        "Runs this good (%)",
+        "Best fitness",
+        marks="steps",
+        logarithmic="x",
+    ),
+    _median("mean_fitness", "Mean fitness of the population", "Mean fitness", "y"),
     _median("cv_fitness", "Spread of fitness in the population", _CV),
 )
+INVALID = _mean("invalid", "Invalid individuals", "Invalid individuals")
 TREES = (
     _mean("mean_height", "Height", "Mean height"),
     _mean("mean_bushiness", "Bushiness", "Mean bushiness"),
@@ -75,42 +117,90 @@ TREES = (
 )
 
 
-def plot(panel: Panel, setups: Mapping[str, Curves]) -> Figure:
-    """A line for each setup, without a legend."""
-    figure = Figure(figsize=SIZE)
-    figure.subplots_adjust(0.16, 0.15, 0.97, 0.96)  # fixed, so that neighbours line up
-    axes = figure.add_subplot(xlabel=panel.x_label, ylabel=panel.y_label, axisbelow=True)
+def metric_panel(place: int, column: str) -> Panel:
+    name = f"metric-{place}-{file_name(column)}"
+    label = textwrap.fill(column, 38, max_lines=2, placeholder="...")
+    return Panel(name, column, methodcaller("median", column), label)
+
+
+def file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text)[:60]
+
+
+def front_panels(objectives: int) -> Iterator[Panel]:
+    for pair in itertools.combinations(range(min(objectives, PAIRED_OBJECTIVES)), 2):
+        x, y = (f"Objective {each + 1}" for each in pair)
+        suffix = f"-{pair[0] + 1}-{pair[1] + 1}" if objectives > 2 else ""
+        middle, every, attained = (
+            methodcaller(name, pair) for name in ("middle_front", "all_fronts", "attainment")
+        )
+        yield Panel(f"fronts{suffix}", "Fronts", middle, y, x, every, "dots", "xy")
+        yield Panel(f"attainment{suffix}", "Attainment", attained, y, x, None, "steps", "xy")
+
+
+class Plotter:
+    """Draws one problem's panels by turns on one figure, whose axes and legend are slow to make."""
+
+    def __init__(self, setups: Mapping[str, Curves]) -> None:
+        self._setups, self._figure = setups, Figure(SIZE)
+        self._axes = new_axes(self._figure, 0.75)
+        _add_legend(self._figure, list(setups))
+
+    def plot(self, panel: Panel) -> Figure:
+        """The figure shows it until the next call."""
+        axes = self._axes
+        for artist in (*axes.lines, *axes.collections):
+            artist.remove()
+        axes.relim()
+        axes.set(xlabel=panel.x_label, ylabel=panel.y_label, xlim=(1, 2), ylim=(1, 2))
+        curves = [panel.curve(each) for each in self._setups.values()]
+        faint = [panel.faint(each) for each in self._setups.values() if panel.faint]
+        for name in "xy":
+            lines = [getattr(each, name) for each in (*curves, *faint) if name in panel.logarithmic]
+            fit_scale(axes, name, lines)
+        counts = panel.marks == "line"
+        axes.set_xmargin(0 if counts else 0.05)
+        if counts:
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        for curve, pen in zip(faint, PENS, strict=False):
+            _draw(
+                axes, curve, pen, panel, linewidth=0.7, markersize=2, alpha=0.8 if counts else 0.3
+            )
+        for curve, pen in zip(curves, PENS, strict=False):
+            if curve.band and len(curves) <= MAX_BANDS:
+                x, band = _bounded(curve.x), map(_bounded, curve.band)
+                step: Any = None if counts else "post"
+                axes.fill_between(x, *band, step=step, color=pen[0], alpha=0.14, linewidth=0)
+            _draw(axes, curve, pen, panel, linewidth=1.6, markersize=4)
+        axes.autoscale()  # only now, or every band would work the limits out again
+        if panel.y_label.endswith("(%)"):
+            axes.set_ylim(0, min(102, axes.get_ylim()[1]))
+        return self._figure
+
+
+def new_axes(figure: Figure, left: float) -> Axes:
+    """Margins, in inches, and labels have fixed places: neighbours line up, and none is sought."""
+    width, height = figure.get_size_inches()
+    figure.subplots_adjust(left / width, 0.45 / height, 1 - 0.2 / width, 1 - 0.16 / height)
+    axes = figure.add_subplot(axisbelow=True)
     axes.grid()
-    curves = [panel.curve(each) for each in setups.values()]
-    fitness_along_x = panel.x_label == _FINAL
-    if fitness_along_x:
-        _scale(axes.set_xscale, [curve.x for curve in curves])
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.set_xmargin(0)
-    if "fitness" in panel.y_label:
-        _scale(axes.set_yscale, [curve.y for curve in curves])
-    axes.minorticks_off()  # on a logarithmic axis they take longer to draw than all the rest
-    for curve, pen in zip(curves, PENS, strict=False):
-        _draw(axes, curve, pen, len(curves) <= MAX_BANDS, steps=fitness_along_x)
-    if "%" in panel.y_label:
-        axes.set_ylim(0, min(102, axes.get_ylim()[1]))
-    return figure
+    axes.xaxis.set_label_coords(0.5, -0.25 / (height - 0.61))
+    axes.yaxis.set_label_coords(-0.53 / (width - left - 0.2), 0.5)
+    axes.yaxis.label.set_parse_math(False)
+    return axes
 
 
-def _draw(axes: Axes, curve: Curve, pen: tuple[str, str], banded: bool, steps: bool) -> None:
-    (colour, dashes), x = pen, _bounded(curve.x)
-    if banded and curve.band:
-        axes.fill_between(x, *map(_bounded, curve.band), color=colour, alpha=0.14, linewidth=0)
+def _draw(axes: Axes, curve: Curve, pen: tuple[str, str], panel: Panel, **weight: Any) -> None:
     axes.plot(
-        x,
+        _bounded(curve.x),
         _bounded(curve.y),
-        color=colour,
-        linestyle=dashes,
-        linewidth=1.6,
-        drawstyle="steps-post" if steps else "default",
-        marker="o" if len(x) == 1 else "",
+        color=pen[0],
+        linestyle="none" if panel.marks == "dots" else pen[1],
+        drawstyle="steps-post" if panel.marks == "steps" else "default",
+        marker=_MARKERS[pen[1]] if panel.marks == "dots" or len(curve.x) == 1 else "",
+        markeredgewidth=0,
+        **weight,
     )
 
 
@@ -118,27 +208,56 @@ def _bounded(values: Any) -> Any:
     return np.where(np.isfinite(values), np.clip(values, -LARGEST, LARGEST), np.nan)
 
 
-def _scale(set_scale: Callable[..., Any], lines: list[Any]) -> None:
+def fit_scale(axes: Axes, name: str, lines: Sequence[Any]) -> None:
     """Logarithmic where the values span a wide range; wider still if they reach zero."""
-    values = _bounded(np.concatenate(lines))
+    set_scale, axis = getattr(axes, f"set_{name}scale"), getattr(axes, f"{name}axis")
+    values = _bounded(np.concatenate([[], *lines]))
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     span = sizes.max() / max(sizes.min(), 1 / LARGEST) if sizes.size else 1
     if span > 50 and np.nanmin(values) > 0:
         set_scale("log")
     elif span > 1000:
         set_scale("symlog", linthresh=sizes.max() / min(span, 1e12))
+    else:
+        set_scale("linear")
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    if axis.get_scale() != "linear":
+        axis.get_major_locator().set_params(numticks=6)
+        axis.set_major_formatter(_power_of_ten)
+    axis.set_minor_locator(NullLocator())  # they take longer to draw than all the rest
 
 
-def add_legend(figure: Figure, names: list[str]) -> None:
-    """For a figure that stands alone. It hangs below the plot."""
-    columns = max(1, min(len(names), 60 // (8 + max(map(len, names)))))
-    legend = figure.legend(
-        figure.axes[0].lines,
-        names,
-        loc="upper center",
-        bbox_to_anchor=(0.55, 0),
-        ncols=columns,
-        frameon=False,
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+def _power_of_ten(value: float, place: int) -> str:
+    """In plain text, as Matplotlib is slow to set mathematics."""
+    if not value or 1e-2 <= abs(value) < 1e4:
+        return f"{value:g}".replace("-", "\N{MINUS SIGN}")
+    digit, exponent = f"{value:.0e}".split("e")
+    factor = digit.removesuffix("1") if abs(int(digit)) == 1 else f"{digit}\N{MIDDLE DOT}"
+    return factor.replace("-", "\N{MINUS SIGN}") + f"10{str(int(exponent)).translate(_RAISED)}"
+
+
+def wrapped(names: Iterable[str], width: int) -> tuple[list[str], float, float]:
+    """Labels of several lines, and about the inches that the widest and the tallest take."""
+
+    def inches(character: str) -> float:
+        is_double = unicodedata.east_asian_width(character) in "WF"
+        return 0.125 if is_double or character in "MWmw" else 0.09 if character.isupper() else 0.07
+
+    labels = [textwrap.wrap(name, width, max_lines=8, placeholder="...") or [""] for name in names]
+    widest = max(sum(map(inches, line)) for lines in labels for line in lines)
+    return list(map("\n".join, labels)), widest, 0.15 * max(map(len, labels))
+
+
+def _add_legend(figure: Figure, names: list[str]) -> None:
+    """It hangs below the plot, where the page can cut it off. Matplotlib's own would be laid out
+    anew for each panel, which takes half as long as drawing the panel.
+    """
+    labels, wide, _ = wrapped(names, 52)
+    columns, place = max(1, int((SIZE[0] - 0.3) // (wide + 0.55))), figure.dpi_scale_trans
+    y = lowest = -0.05
+    for index, (label, (colour, dashes)) in enumerate(zip(labels, PENS, strict=False)):
+        x, y = 0.3 + index % columns * (wide + 0.55), y if index % columns else lowest
+        pen = Line2D((x, x + 0.3), [y - 0.06] * 2, color=colour, linestyle=dashes, transform=place)
+        figure.add_artist(pen)
+        figure.text(x + 0.38, y, label, va="top", transform=place, parse_math=False)
+        lowest = min(lowest, y - 0.19 - 0.15 * label.count("\n"))

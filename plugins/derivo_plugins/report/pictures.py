@@ -20,6 +20,9 @@ def picture(results: Results, setup: str, phenotype: str) -> Figure | None:
         return None
     figure = Figure(figsize=(5.6, 4.2), layout="constrained")
     problem.draw(phenotype, figure)
+    if engine := figure.get_layout_engine():  # once, where saving would draw all twice to do it
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     return figure
 
 

@@ -1,8 +1,10 @@
 """A figure as the bytes of a file, in whatever script its labels are written."""
 
+import base64
 import io
+import re
 import warnings
-from functools import cache
+from functools import cache, lru_cache
 
 import matplotlib
 from matplotlib import font_manager
@@ -17,8 +19,7 @@ class MissingFont(UserWarning):
 
 def rendered(figure: Figure, form: str) -> bytes:
     """Without a date, so that the same results give the same bytes."""
-    lacking = "".join(_find_fonts(text) for text in figure.findobj(Text))
-    if lacking and form != "svg":
+    if form != "svg" and (lacking := "".join(map(_find_fonts, figure.findobj(Text)))):
         warnings.warn(
             f"No installed font has '{''.join(dict.fromkeys(lacking))[:20]}', so the {form} "
             "figures show boxes. Install one, such as Noto Sans CJK, and delete "
@@ -28,21 +29,29 @@ def rendered(figure: Figure, form: str) -> bytes:
         )
     file = io.BytesIO()
     undated = {"Date" if form == "svg" else "CreationDate": None}
-    # Without outlines to embed, an SVG keeps its text as text, for the viewer's fonts to draw.
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none" if lacking else "path"}),
-        warnings.catch_warnings(),
-    ):
+    # An SVG keeps its text as text, for the viewer's fonts to draw: outlines are slow to write.
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure.savefig(file, format=form, metadata=undated, bbox_inches=_edges(figure))
     return file.getvalue()
 
 
+def embedded(svg: bytes, figure: Figure) -> str:
+    """As an image, in which a browser runs no script, and without a legend that hangs outside."""
+    if edges := _edges(figure):
+        width, height = 72 * figure.get_size_inches()
+        corner = f"{-72 * edges.x0:g} {72 * edges.y1 - height:g}"
+        frame = f'width="{width:g}pt" height="{height:g}pt" viewBox="{corner} {width:g} {height:g}"'
+        svg = re.sub(rb'width="\S+" height="\S+" viewBox="[^"]+"', frame.encode(), svg, count=1)
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+@lru_cache(maxsize=1)  # a figure keeps its legend from one panel to the next
 def _edges(figure: Figure) -> Bbox | None:
     """Takes in a legend that hangs outside. To ask for "tight" would draw everything twice."""
     inches = figure.dpi_scale_trans.inverted()
-    legends = [each.get_window_extent().transformed(inches).padded(0.1) for each in figure.legends]
-    return Bbox.union([figure.bbox_inches, *legends]) if legends else None
+    texts = [each.get_window_extent().transformed(inches).padded(0.1) for each in figure.texts]
+    return Bbox.union([figure.bbox_inches, *texts]) if texts else None
 
 
 def _find_fonts(text: Text) -> str:

@@ -1,38 +1,41 @@
 """The tables: with every digit for CSV, and rounded for the page and for LaTeX."""
 
+import csv
+import io
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import attrs
-import pandas as pd
 
 from derivo.experiments import Results
-from derivo.experiments.statistics import Comparison, Summary
+from derivo.experiments.statistics import MANY_INVALID, Comparison, Summary, median, quantile
+from derivo_plugins.report import latex
 
 Row = Mapping[str, Any]
 _PERCENTAGES = ("success", "success_low", "success_high")
+_WORK = ("individuals", "evaluations", "invalid", "individuals_per_second")
+_NAMES = ("setup", "first", "second", "metric", "measure")
 _HEADINGS = {
-    "success": "Success",
     "success_low": "95% from",
     "success_high": "to",
-    "effort": "Effort",
     "median": "Median best",
     "mean": "Mean best",
+    "hypervolume": "Median hypervolume",
     "individuals_per_second": "Individuals/s",
     "p_proportions": "p, proportions",
     "p_t_test": "p, t-test",
     "p_mann_whitney": "p, Mann-Whitney",
     "effect": "A",
-    "success_difference": "Success difference",
 }
 _FORMATS = {
     **dict.fromkeys(_PERCENTAGES, ".1%"),
-    **dict.fromkeys(("runs", "failed", "solved", "effort", "individuals_per_second"), ",.0f"),
+    **dict.fromkeys(("runs", "failed", "solved", "effort", *_WORK), ",.0f"),
     **dict.fromkeys(("p_proportions", "p_t_test", "p_mann_whitney"), ".2g"),
     "success_difference": "+.1%",
     "effect": ".2f",
+    "invalid": ".0%",
 }
 
 
@@ -50,7 +53,32 @@ def summary_row(summary: Summary) -> Row:
         "median": summary.median,
         "mean": summary.mean,
         "individuals_per_second": summary.speed,
+        "median_test": summary.median_test,
+        "hypervolume": median(summary.hypervolumes),
+        "individuals": summary.individuals,
+        "evaluations": summary.evaluations,
+        "invalid": summary.invalid,
     }
+
+
+def results_and_work(rows: Sequence[Row]) -> tuple["Table", "Table"]:
+    """The summary's rows in two tables, since one would be wider than a page."""
+    work = ["setup", *_WORK]
+    if not any(row["invalid"] >= MANY_INVALID for row in rows):
+        work.remove("invalid")
+    return (
+        rounded({key: row[key] for key in row if key not in _WORK} for row in rows),
+        rounded({key: row[key] for key in work} for row in rows),
+    )
+
+
+def metric_rows(summaries: Sequence[Summary]) -> Iterator[Row]:
+    shares = {"median_value": 0.5, "first_quartile": 0.25, "third_quartile": 0.75}
+    for name in dict.fromkeys(name for each in summaries for name in each.metrics):
+        for each in summaries:
+            if len(values := each.metrics.get(name, ())):
+                figures = {key: quantile(each.metrics[name], shares[key]) for key in shares}
+                yield {"metric": name, "setup": each.setup, "runs": len(values), **figures}
 
 
 def comparison_row(comparison: Comparison) -> Row:
@@ -58,11 +86,31 @@ def comparison_row(comparison: Comparison) -> Row:
     return row | {"success_difference": None} if math.isnan(comparison.p_proportions) else row
 
 
-def rounded(rows: Iterable[Row]) -> pd.DataFrame:
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+    are_names: list[bool]
+    """For each column. Names stand to the left, and may take several lines."""
+
+    def latex(self) -> str:
+        alignment = "".join("l" if is_name else "r" for is_name in self.are_names)
+        head = [latex.text(each, 14) for each in self.headings]
+        return latex.tabular(alignment, [head], (list(map(latex.text, row)) for row in self.rows))
+
+
+def rounded(rows: Iterable[Row]) -> Table:
     """As text under headings for people, without the columns that say nothing."""
-    frame = pd.DataFrame([{key: _cell(key, row[key]) for key in row} for row in rows])
-    empty = [key for key in frame if set(frame[key]) <= ({"0"} if key == "failed" else {""})]
-    return frame.drop(columns=empty).rename(columns=lambda k: _HEADINGS.get(k, k.capitalize()))
+    cells = [{key: _cell(key, row[key]) for key in row} for row in rows]
+    keys = [
+        key
+        for key in dict.fromkeys(key for row in cells for key in row)
+        if any(row.get(key, "") != ("0" if key == "failed" else "") for row in cells)
+    ]
+    return Table(
+        [_HEADINGS.get(key, key.replace("_", " ").capitalize()) for key in keys],
+        [[row.get(key, "") for key in keys] for row in cells],
+        [not place or key in _NAMES for place, key in enumerate(keys)],
+    )
 
 
 def _cell(key: str, value: Any) -> str:
@@ -71,14 +119,15 @@ def _cell(key: str, value: Any) -> str:
     return "" if value is None or math.isnan(value) else format(value, _FORMATS.get(key, ".5g"))
 
 
-def exported(rows: list[Row], form: str) -> str:
-    if form == "csv":
-        return pd.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\n")
-    frame = rounded(rows)
-    columns = "".join("l" if key in ("Setup", "First", "Second") else "r" for key in frame)
-    # After the \\ that ends a row, LaTeX would read a bracket or a star as an option.
-    text = frame.to_latex(index=False, escape=True, column_format=columns)
-    return text.replace("\n[", "\n{}[").replace("\n*", "\n{}*")
+def as_csv(rows: Sequence[Row]) -> str:
+    def cell(value: Any) -> Any:
+        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")):
+            return f"'{value}"  # or a spreadsheet would take it for a formula
+        return None if isinstance(value, float) and math.isnan(value) else value
+
+    writer = csv.writer(file := io.StringIO(), lineterminator="\n")
+    writer.writerows([list(rows[0]), *(map(cell, row.values()) for row in rows)])
+    return file.getvalue()
 
 
 def settings_rows(results: Results, names: list[str]) -> Iterator[tuple[str, dict[str, list[str]]]]:
