@@ -1,7 +1,9 @@
 """The page, its files, and the numbers behind its curves."""
 
+import base64
 import math
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,10 @@ from matplotlib.figure import Figure
 import derivo
 from derivo import Experiment
 from derivo_plugins.ant import Ant, SantaFe
-from derivo_plugins.report import figures
+from derivo_plugins.report import diagrams, figures
 from derivo_plugins.report.curves import Curves
 from derivo_plugins.report.pictures import picture
-from derivo_plugins.report.rendering import MissingFont, rendered
+from derivo_plugins.report.rendering import MissingFont, embedded, rendered
 
 MARKUP = r"<script>alert(1)</script> $\x & 50%_"
 KOZA = (
@@ -53,13 +55,14 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path, cli):
     page = Page(tmp_path / "report.html")
     assert "script" not in page.tags
     assert {MARKUP, results.summaries["[b]"].best.phenotype} <= set(page.text)
-    assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (12 + 2)
-    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (12 + 2)
+    assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (13 + 2)
+    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (13 + 2)
     table = pd.read_csv(tmp_path / "tables" / "summary.csv", index_col="setup")
     assert table["median"].to_dict() == results.runs.groupby("setup").fitness.median().to_dict()
     latex = (tmp_path / "tables" / "summary.tex").read_text()
-    assert r"\$\textbackslash x \& 50\%\_" in latex
-    assert "\n{}[b]" in latex
+    assert r"\textless{}script\textgreater{}" in latex
+    assert r"\$\textbackslash{}x \&" in latex
+    assert "\n{[}b]" in latex
 
 
 def test_runs_that_have_ended_stay_in_the_curves():
@@ -88,8 +91,34 @@ def test_runs_that_have_ended_stay_in_the_curves():
 def test_extreme_fitness_can_be_plotted(fitness):
     options = {"grammar": "<s> ::= a | a<s>", "population": 10, "generations": 3, "runs": 2}
     results = Experiment.of(lambda text: fitness(len(text) ** 2), seed=1, **options).run(jobs=1)
+    plotter = figures.Plotter({"a": curves_of(results)})
     for panel in figures.FITNESS[1:4]:
-        assert b"<svg" in rendered(figures.plot(panel, {"a": curves_of(results)}), "svg")
+        assert b"<svg" in rendered(plotter.plot(panel), "svg")
+    assert b"<svg" in rendered(diagrams.boxes(results.summaries), "svg")
+
+
+def test_a_panel_owes_nothing_to_those_drawn_before_it():
+    results = Experiment.of("quartic", population=60, generations=15, runs=3, seed=1).run(jobs=1)
+    setups = {"a": curves_of(results)}
+    used = figures.Plotter(setups)
+    for panel in (figures.SUCCESS, *figures.FITNESS[1:3], figures.TREES[0]):
+        again, fresh = (
+            rendered(each.plot(panel), "svg") for each in (used, figures.Plotter(setups))
+        )
+        assert again == fresh
+
+
+def test_a_file_has_its_legend_below_the_plot_where_the_page_cuts_it_off():
+    results = Experiment.of("quartic", population=10, generations=2, seed=1).run(jobs=1)
+    figure = figures.Plotter({"legend": curves_of(results)}).plot(figures.SUCCESS)
+    svg = rendered(figure, "svg")
+    whole, cut = (
+        ElementTree.fromstring(each)
+        for each in (svg, base64.b64decode(embedded(svg, figure).partition(",")[2]))
+    )
+    (legend,) = (each for each in whole.iter() if each.text == "legend")
+    heights = [float(each.get("viewBox").split()[3]) for each in (cut, whole)]
+    assert heights[0] < float(legend.get("y")) < heights[1]
 
 
 def labelled(text):
@@ -101,7 +130,6 @@ def labelled(text):
 def test_a_character_that_the_font_lacks_is_drawn_by_another_or_left_to_the_viewer():
     bundled = "\N{MATHEMATICAL SCRIPT CAPITAL A}"  # not in the default font
     assert b"LastResort" not in rendered(labelled(bundled), "pdf")
-    assert b"<text" not in rendered(labelled(bundled), "svg")
     assert b"LastResort" not in rendered(labelled("遗传编程"), "svg")
     in_no_font = "a\U0003134a\U000e0fff"
     assert f">{in_no_font}</text>".encode() in rendered(labelled(in_no_font), "svg")

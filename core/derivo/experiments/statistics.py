@@ -190,9 +190,13 @@ class Summary:
         if self.goal is None or self.measure is Measure.HYPERVOLUME:
             return costs
         if self.measure is Measure.TEST:
-            solved = np.array([outcome.solved for outcome in self.outcomes], bool)
-            return np.where(solved & (np.abs(costs) < ROUNDING), 0.0, costs)
+            return self.without_rounding(costs)
         return costs.clip(self.goal * self._sign)
+
+    def without_rounding(self, values: Floats) -> Floats:
+        """Given a value for each run, with zero for what is next to it in those that are solved."""
+        solved = np.array([outcome.solved for outcome in self.outcomes], bool)
+        return np.where(solved & (np.abs(values) < ROUNDING), 0.0, values)
 
     @cached_property
     def metrics(self) -> dict[str, Floats]:

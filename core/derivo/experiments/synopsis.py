@@ -106,9 +106,9 @@ def _point(objectives: Iterable[float | None]) -> str:
 
 
 def _references(results: "Results") -> Iterator[str]:
-    for group in results.groups:
+    for place, group in enumerate(results.groups):
         if reference := results.summaries[group[0]].reference:
-            whose = f" for {', '.join(group)}" if len(results.groups) > 1 else ""
+            whose = f" for {list(results.labels)[place]}" if len(results.groups) > 1 else ""
             yield f"Hypervolume is the median, from the reference point {_point(reference)}{whose}."
 
 
@@ -141,9 +141,14 @@ def _front(outcome: Outcome) -> Passage:
     front = outcome.front
     shown = np.linspace(0, len(front) - 1, min(len(front), MAX_POINTS)).round().astype(int)
     count = f"{len(shown)} of its {len(front):,}" if len(shown) < len(front) else f"{len(front)}"
-    lines = (f"  {_point(front[at].objectives)}  {front[at].phenotype}" for at in shown)
+    lines = (f"  {_point(front[at].objectives)}  {_brief(front[at].phenotype)}" for at in shown)
     lead = f"Best front of {outcome.setup}, from run {outcome.run}, with {count} point(s):"
     return Passage(lead, "\n".join(lines))
+
+
+def _brief(phenotype: str) -> str:
+    line = " ".join(phenotype.split())
+    return line if len(line) <= 80 else f"{line[:77]}..."
 
 
 def _failed_programs(outcomes: list[Outcome]) -> Iterator[str]:

@@ -49,8 +49,10 @@ class Crosstable:
             if (summary := row.get(method)) is None:
                 yield None
                 continue
-            spread = quantile(summary.values, 0.75) - quantile(summary.values, 0.25)
-            figures = _written(median(summary.values), digits), _written(spread, digits and 2)
+            values = summary.without_rounding(summary.values)
+            low, high = quantile(values, 0.25), quantile(values, 0.75)
+            spread = 0 if math.isclose(low, high) and math.isfinite(low) else high - low
+            figures = _written(median(values), digits), _written(spread, digits and 2)
             yield Cell(*figures, method in best, marks.get(method))
 
     @cached_property
@@ -87,7 +89,7 @@ class Crosstable:
 
     def latex(self) -> str:
         methods, is_mixed = self.ranking.methods, len(set(self.measures.values())) > 1
-        head = [["Problem", *(latex.text(name, 16) for name in methods)]]
+        head = [["Problem", *(latex.heading(name) for name in methods)]]
         body = []
         for problem, cells in self.cells.items():
             measure, rises = self.measures[problem]

@@ -12,7 +12,9 @@ from derivo_plugins.report.figures import LARGEST, PENS, SIZE, fit_scale, new_ax
 
 def boxes(setups: Mapping[str, Summary]) -> Figure:
     """Tukey's: quartiles, and whiskers to the furthest runs within 1.5 boxes' lengths."""
-    labels, wide, tall = wrapped(setups, 26)
+    lost = {name: np.count_nonzero(np.isinf(each.standings)) for name, each in setups.items()}
+    names = (f"{name} (without {n} not finite)" if n else name for name, n in lost.items())
+    labels, wide, tall = wrapped(names, 26)
     height = max(SIZE[1], 0.6 + (tall + 0.06) * len(setups))
     axes = new_axes(figure := Figure((SIZE[0], height)), max(0.75, wide + 0.2))
     shown = [each.standings * each.direction for each in setups.values()]

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import Affine2D
 
 from derivo_plugins.report.curves import Curve, Curves
 
@@ -142,6 +143,7 @@ class Plotter:
     """Draws one problem's panels by turns on one figure, whose axes and legend are slow to make."""
 
     def __init__(self, setups: Mapping[str, Curves]) -> None:
+        """They come by their labels in the legend."""
         self._setups, self._figure = setups, Figure(SIZE)
         self._axes = new_axes(self._figure, 0.75)
         _add_legend(self._figure, list(setups))
@@ -217,7 +219,8 @@ def fit_scale(axes: Axes, name: str, lines: Sequence[Any]) -> None:
     if span > 50 and np.nanmin(values) > 0:
         set_scale("log")
     elif span > 1000:
-        set_scale("symlog", linthresh=sizes.max() / min(span, 1e12))
+        threshold = 10 ** np.floor(np.log10(sizes.max() / min(span, 1e12)))
+        set_scale("symlog", linthresh=threshold, linscale=np.log10(min(span, 1e12)) / 6)
     else:
         set_scale("linear")
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
@@ -253,7 +256,8 @@ def _add_legend(figure: Figure, names: list[str]) -> None:
     anew for each panel, which takes half as long as drawing the panel.
     """
     labels, wide, _ = wrapped(names, 52)
-    columns, place = max(1, int((SIZE[0] - 0.3) // (wide + 0.55))), figure.dpi_scale_trans
+    columns = max(1, int((SIZE[0] - 0.3) // (wide + 0.55)))
+    place = Affine2D().scale(1 / SIZE[0], 1 / SIZE[1]) + figure.transFigure  # in inches
     y = lowest = -0.05
     for index, (label, (colour, dashes)) in enumerate(zip(labels, PENS, strict=False)):
         x, y = 0.3 + index % columns * (wide + 0.55), y if index % columns else lowest

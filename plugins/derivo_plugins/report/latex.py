@@ -1,5 +1,6 @@
 """Tables for LaTeX, which need only booktabs."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -21,11 +22,15 @@ _ESCAPES = str.maketrans(
 )
 
 
-def text(plain: str, width: int = 32) -> str:
+def text(plain: str, width: int = 32, alignment: str = "[t]{@{}l@{}}") -> str:
     """As it is typed, on several lines if it is long."""
     lines = [each.translate(_ESCAPES) for each in textwrap.wrap(plain, width)]
-    joined = r"\\".join(lines).replace("--", "-{}-").replace("--", "-{}-")
-    return rf"\begin{{tabular}}{{@{{}}l@{{}}}}{joined}\end{{tabular}}" if lines[1:] else joined
+    joined = re.sub("-(?=-)", "-{}", r"\\".join(lines))  # two would make a dash
+    return rf"\begin{{tabular}}{alignment}{joined}\end{{tabular}}" if lines[1:] else joined
+
+
+def heading(plain: str) -> str:
+    return text(plain, 15, "[b]{@{}r@{}}")
 
 
 def number(written: str) -> str:

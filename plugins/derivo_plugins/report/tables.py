@@ -94,7 +94,7 @@ class Table(NamedTuple):
 
     def latex(self) -> str:
         alignment = "".join("l" if is_name else "r" for is_name in self.are_names)
-        head = [latex.text(each, 14) for each in self.headings]
+        head = list(map(latex.heading, self.headings))
         return latex.tabular(alignment, [head], (list(map(latex.text, row)) for row in self.rows))
 
 

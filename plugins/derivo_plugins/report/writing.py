@@ -122,10 +122,11 @@ class _Writer:
         comparisons = [each for each in results.comparisons if each.first in names]
         metric_tests = (each for each in results.metric_comparisons if each.first in names)
         summary, work = tables.results_and_work(list(map(tables.summary_row, summaries)))
-        images = self._plots(plotted, prefix) if plotted else {}
+        labels = {name: method if prefix else name for method, name in methods.items()}
+        labelled = {labels[name]: each for name, each in plotted.items()}
+        images = self._plots(labelled, prefix) if plotted else {}
         if any(each.summary.runs > 1 for each in plotted.values()):
-            labels = {name: method if prefix else name for method, name in methods.items()}
-            boxes = diagrams.boxes({labels[name]: each.summary for name, each in plotted.items()})
+            boxes = diagrams.boxes({label: each.summary for label, each in labelled.items()})
             box = f"The runs by {summaries[0].measure}", self._shown(boxes, f"{prefix}boxes")
             images["fronts" if summaries[0].reference else "fitness"].insert(0, box)
         return {
@@ -168,7 +169,8 @@ class _Writer:
     def _title(self, setup: str) -> str:
         """The problem, with only the settings that the user gave, and files by their names."""
         entry = self.results.entries[setup]
-        title = tables.spelt(entry["given"]["problem"])
+        problem = entry["given"]["problem"]
+        title = tables.spelt(problem | {"folder": None} if isinstance(problem, dict) else problem)
         for file in entry["files"]:
             title = title.replace(file, Path(file).name)
         return title
