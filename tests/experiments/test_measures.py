@@ -48,7 +48,7 @@ def page_of(monkeypatch, tmp_path):
 
 
 def test_diversity_counts_what_differs_among_the_valid():
-    ambiguous = "<s> ::= <s><s> | a | b"
+    ambiguous = "<s> ::= <s><s> | <s><s> | a | b"
     metrics = ["diversity", "tree-diversity", "fitness-diversity"]
     settings = {"method": "ge", "initialiser": "random-codons", "generations": 1, "population": 200}
     result = derivo.evolve(len, grammar=ambiguous, metrics=metrics, seed=1, **settings)
@@ -90,7 +90,7 @@ def test_an_operator_that_only_harms_has_no_share_of_the_improvements():
     assert history["improvements.subtree-mutation"][-1] == 1
 
 
-@pytest.mark.parametrize("method", ["cfg-gp", "islands", "es"])
+@pytest.mark.parametrize("method", ["cfg-gp", "islands", "stages", "es"])
 def test_shares_of_improvements_add_up_and_survive_a_checkpoint(method):
     setup = Setup.of(
         "santa-fe", method=method, generations=30, population=40, metrics="improvements"
@@ -262,7 +262,7 @@ def test_effort_counts_the_individuals_that_were_made(stops):
     stages = [{"population": 10, "generations": 1}, {"population": 300, "generations": 12}]
     method = {"name": "stages", "stages": stages}
     results = Experiment.of("quartic", method=method, stop_when_solved=stops, seed=1).run(jobs=1)
-    assert results.summaries["stages"].effort() == 10 + 300 * results.outcomes[0].solved_at
+    assert results.summaries["stages"].effort() == 300 * (results.outcomes[0].solved_at + 1)
 
 
 def test_a_scaled_program_is_printed_as_it_was_scored(cli, tmp_path, page_of):

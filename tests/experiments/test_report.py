@@ -5,6 +5,7 @@ import math
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,8 +56,8 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path, cli):
     page = Page(tmp_path / "report.html")
     assert "script" not in page.tags
     assert {MARKUP, results.summaries["[b]"].best.phenotype} <= set(page.text)
-    assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (13 + 2)
-    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (13 + 2)
+    assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (14 + 2)
+    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (14 + 2)
     table = pd.read_csv(tmp_path / "tables" / "summary.csv", index_col="setup")
     assert table["median"].to_dict() == results.runs.groupby("setup").fitness.median().to_dict()
     latex = (tmp_path / "tables" / "summary.tex").read_text()
@@ -97,6 +98,7 @@ def test_extreme_fitness_can_be_plotted(fitness):
     assert b"<svg" in rendered(diagrams.boxes(results.summaries), "svg")
 
 
+@matplotlib.rc_context(figures.STYLE)
 def test_a_panel_owes_nothing_to_those_drawn_before_it():
     results = Experiment.of("quartic", population=60, generations=15, runs=3, seed=1).run(jobs=1)
     setups = {"a": curves_of(results)}
