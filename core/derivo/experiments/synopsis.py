@@ -71,7 +71,7 @@ def _row(summary: Summary) -> dict[str, str]:
         "Solved": f"{summary.solved}" if summary.goal is not None else "",
         "Success (95% CI)": success,
         "Effort": effort,
-        "Best": _figure(best and best.fitness),
+        "Best": _figure(best.fitness if best else None),
         "Median best": _figure(summary.median),
         "Median test": _figure(summary.median_test),
         "Hypervolume": _figure(median(summary.hypervolumes)),

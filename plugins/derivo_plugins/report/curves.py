@@ -116,7 +116,10 @@ class Curves:
         import moocore
 
         summary = self.summary
-        signs, corner = summary.signs[[*pair]], (summary.reference * summary.signs)[[*pair]]
+        signs, corner = (
+            summary.signs[[*pair]],
+            (np.array(summary.reference) * summary.signs)[[*pair]],
+        )
         # With the reference point in every front, a run that has found nothing counts too.
         fronts = [np.vstack((each[:, pair].clip(max=corner), corner)) for each in summary.fronts]
         runs = np.repeat(np.arange(len(fronts)), list(map(len, fronts)))

@@ -23,7 +23,9 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _DASHES = ("solid", "dashed", "dotted")
 _MARKERS = dict(zip(_DASHES, "os^", strict=True))
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-PENS = [(colour, dashes) for dashes, colour in itertools.product(_DASHES, _COLOURS)]
+PENS: list[tuple[str, Any]] = [
+    (colour, dashes) for dashes, colour in itertools.product(_DASHES, _COLOURS)
+]
 MAX_BANDS = len(_COLOURS)
 LARGEST = 1e100  # Matplotlib's margins overflow near the largest floats
 PAIRED_OBJECTIVES = 4
@@ -171,9 +173,9 @@ class Plotter:
             )
         for curve, pen in zip(curves, PENS, strict=False):
             if curve.band and len(curves) <= MAX_BANDS:
-                x, band = _bounded(curve.x), map(_bounded, curve.band)
+                x, low, high = map(_bounded, (curve.x, *curve.band))
                 step: Any = None if counts else "post"
-                axes.fill_between(x, *band, step=step, color=pen[0], alpha=0.14, linewidth=0)
+                axes.fill_between(x, low, high, step=step, color=pen[0], alpha=0.14, linewidth=0)
             _draw(axes, curve, pen, panel, linewidth=1.6, markersize=4)
         axes.autoscale()  # only now, or every band would work the limits out again
         if panel.y_label.endswith("(%)"):

@@ -68,7 +68,7 @@ class _Writer:
 
     def write_tables(self, forms: Sequence[str]) -> None:
         results, summaries = self.results, list(self.results.summaries.values())
-        contents = {
+        contents: dict[str, list[tables.Row]] = {
             "summary": list(map(tables.summary_row, summaries)),
             "comparisons": list(map(tables.comparison_row, results.comparisons)),
             "metrics": list(tables.metric_rows(summaries)),
