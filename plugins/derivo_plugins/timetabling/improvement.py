@@ -48,24 +48,24 @@ VOCABULARY = Vocabulary(
 )
 
 _GRAMMAR = """
-<search> ::= while (before(<late>) and <accept> or metropolis(steady(0.05))) do <moves> end
-<accept> ::= metropolis(<heat>) | threshold(<heat>)
+<search> ::= while <accept> do (roomed(t) and chance(<share>) and <room> or <move>) end
+<accept> ::= (before(<late>) and <rule>(<heat>) or metropolis(steady(0.05)))
+<rule>   ::= metropolis | threshold
 <heat>   ::= cooling(<hot>, <cold>) <weight=6> | (before(<share>) and <heat> or <heat>)
-           | (stalled(<moves-idle>) and reheat(<heat>, <times>) or <heat>) | cycles(<heat>, <times>)
-<moves>  ::= (roomed(t) and chance(<share>) and <room> or <move>)
+           | (stalled(<idle>) and reheat(<heat>, <times>) or <heat>) | cycles(<heat>, <times>)
 <room>   ::= rooms(<exam>) <weight=2> | repack(<exam>) | (chance(<share>) and <room> or <room>)
-<move>   ::= swaps(<pair>) <weight=2> | chains(<pair>) | singles(<pair>) | sittings(<pair>)
-           | eject(<exam>) | rebuild(<exam>) | (<cond> and <move> or <move>) <weight=3>
-<pair>   ::= anywhere(<exam>) | nearby(<exam>) | vacant(<exam>)
-           | (<cond> and <pair> or <pair>)
+<move>   ::= <trade>(<second>(<exam>)) <weight=3> | eject(<exam>) | rebuild(<exam>)
+           | (chance(<share>) and <move> or <move>) <weight=3> | (<cond> and <move> or <move>)
+<trade>  ::= swaps | chains | singles | sittings
+<second> ::= anywhere | nearby | vacant
 <exam>   ::= anySitting(t) | anyExam(t) | costlyExam(t) | largeExam(t)
-<cond>   ::= chance(<share>) <weight=3> | before(<share>) | stalled(<moves-idle>) | roomed(t)
+<cond>   ::= before(<share>) | stalled(<idle>) | roomed(t)
 <share>  ::= 0.02 | 0.05 | 0.1 | 0.2 | 0.3 | 0.5 | 0.7 | 0.9
 <late>   ::= 0.96 | 0.98 | 0.99
 <hot>    ::= 0.25 | 0.5 | 1 | 1.5 | 2 | 3 | 5
 <cold>   ::= 0.1 | 0.2 | 0.3 | 0.5 | 0.7 | 1 | 2
 <times>  ::= 2 | 3 | 5
-<moves-idle> ::= 10 | 30 | 100 | 1000
+<idle>   ::= 10 | 30 | 100 | 1000
 """
 
 ANNEALER = (
