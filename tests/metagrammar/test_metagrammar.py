@@ -4,34 +4,35 @@ import numpy as np
 import pytest
 
 import derivo
-from derivo import Derivations, Grammar, Rows, SettingError, testing
+from derivo import Derivations, Grammar, Limits, Rows, testing
 from derivo.grammar import Nonterminal
-from derivo_plugins.metagrammar import variation
+from derivo_plugins.metagrammar import productions, weights
 from derivo_plugins.metagrammar.coevolution import learnt_grammar
 
 GRAMMAR = Grammar.from_text("<e> ::= (<e>+<e>) | <v>\n<v> ::= x | <1..9>")
 TREE = list(Derivations(GRAMMAR, Rows.of([[0, 1, 2, 1, 3, 10]])).nodes(0))  # (x+7)
 
 
-class Draws:
-    def __init__(self, *values):
-        self.random = iter(values).__next__
+def test_fragments_worked_by_hand():
+    whole, inlined = [False] * 6, [False, True, False, False, False, False]
+    assert productions.fragment(GRAMMAR, TREE, whole).symbols == ("(x+7)",)
+    assert productions.fragment(GRAMMAR, TREE, inlined).symbols == ("(", Nonterminal("e"), "+7)")
+    twin = productions.numbered(GRAMMAR)
+    twin = productions.extended(twin, "e", productions.fragment(twin, TREE, inlined))
+    twice = Derivations(twin, Rows.of([[2, 2, 1, 3]]))
+    spelt = productions.spelt_out(twice, GRAMMAR, Limits())
+    assert (list(spelt.phenotypes()), spelt.heights[0]) == (["((x+7)+7)"], 4)
+    assert not productions.spelt_out(twice, GRAMMAR, Limits(3)).valid[0]
 
 
-def test_changes_worked_by_hand(rng):
-    assert variation.fragment(GRAMMAR, TREE, 0, 0, rng) == ("(x+7)",)
-    inlined = variation.fragment(GRAMMAR, TREE, 0, 0.5, Draws(0, 1, 1, 1))
-    assert inlined == ("(", Nonterminal("e"), "+7)")
-
-    first = variation.shares_of(GRAMMAR)
-    assert variation.moved_towards(first, TREE) == {
+def test_weights_worked_by_hand():
+    first = weights.shares_of(GRAMMAR)
+    assert weights.moved_towards(first, TREE) == {
         "e": pytest.approx([0.7 / 2 + 0.3 / 3, 0.7 / 2 + 0.3 * 2 / 3]),
         "v": pytest.approx([0.5, 0.5]),
     }
-    shared, weights = variation.with_production(GRAMMAR, first, "e", inlined)
-    assert weights["e"] == pytest.approx([0.425, 0.425, 0.15])
-    assert variation.with_production(shared, weights, "e", inlined)[0] is shared
-    assert variation.floored({"e": [0.0, 0.95, 0.01]}, first)["e"] == pytest.approx([0.05, 0.95, 0])
+    assert weights.favouring(first, "e", 3)["e"] == pytest.approx([0.425, 0.425, 0, 0.15])
+    assert weights.floored({"e": [0.0, 0.95, 0.01]}, first)["e"] == pytest.approx([0.05, 0.95, 0])
 
 
 def is_sum(text):
@@ -58,7 +59,7 @@ def test_the_saved_grammar_has_the_users_language(tmp_path):
 
 def test_the_grammars_whose_mutants_succeed_win():
     def sample_error(seed):
-        grammar = "<s> ::= " + "<c>" * 200 + "\n<c> ::= " + " | ".join("klmnopqrst")
+        grammar = "<s> ::= " + "<c>" * 100 + "\n<c> ::= " + " | ".join("klmnopqrst")
         method = {"name": "meta-grammar", "period": 1, "trials": 1}
         setup = derivo.Setup.of(
             wrong, grammar=grammar, method=method, population=40, generations=25
@@ -78,6 +79,6 @@ def test_it_conforms(period):
     testing.check_method({"name": "meta-grammar", "period": period})
 
 
-def test_it_needs_trees():
-    with pytest.raises(SettingError, match="must be trees"):
-        derivo.Setup.of("quartic", method="ge", observers=["meta-grammar"])
+def test_it_suits_ge_and_rules_without_a_choice():
+    grammar = "<s> ::= <e><3..3>\n<e> ::= (<w>) | <0.5..0.9><3..3>\n<w> ::= <e>+<e>"
+    testing.check_observer("meta-grammar", method="ge", grammar=grammar)
