@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from derivo import FitnessError, Grammar, Phenotypes
+from derivo import FitnessError, Grammar, Phenotypes, evolve
 from derivo_plugins.synthesis import Synthesis
 from derivo_plugins.synthesis.checking import is_right
 from derivo_plugins.synthesis.examples import read_examples
@@ -204,3 +204,20 @@ def test_errors_are_distances():
     assert errors[0].tolist() == [edit_distance(*pair) for pair in pairs]
     numbers = machine_for(([1], [4, 2.0, [1, 2, 3]]))
     assert numbers.score(Phenotypes(["return 1, 2.5, [2, 3]"]), by_case=True)[1].tolist() == [[4.5]]
+
+
+@pytest.mark.parametrize(
+    ("task", "steps"), [("pig-latin", 400), ("count-odds", 300), ("digits", 60)]
+)
+def test_a_program_does_not_depend_on_its_batch(task, steps):
+    """Relatives share expressions, and so few steps end many cases halfway through one."""
+    rows = Synthesis(task=task).cases[0].rows[:140]
+    problem = Synthesis(task=task, examples=rows, steps=steps)
+    settings = {"population": PROGRAMS // 4, "generations": 4, "max_nodes": 40, "threads": 1}
+    texts = list(evolve(problem, seed=1, **settings).population.derivations.phenotypes())
+    texts += ["in0 = in0 + in0\n" + text for text in texts[:20]]
+    machine = problem.machines()[0]
+    alone = [machine.score(Phenotypes([text]), by_case=True)[1][0] for text in texts]
+    assert (machine.score(Phenotypes(texts), by_case=True)[1] == alone).all()
+    for text, errors in zip(texts[::10], alone[::10], strict=True):
+        assert [type(each) is Ending for each in machine.run(text)] == list(errors >= 1e12)

@@ -163,6 +163,7 @@ typedef enum {
     PY_SORT
 } dv_python_op;
 
+enum { DV_TEXT_PADDING = 8 }; /* characters past the end of any string that may be read */
 enum { DV_MAX_VARIABLES = 64, DV_MAX_OUTPUTS = 8, DV_MAX_STEPS = 10000000 };
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "derivo_plugins/synthesis/sequences.h"
 
 /* Makes it ready to change, with room for more items. */
-static inline bool can_change(lane *lane, value a, int64_t more) {
+static DV_INLINE bool can_change(lane *lane, value a, int64_t more) {
     if (a.type != DV_LIST)
         raised(lane);
     if (!is_running(lane))
@@ -21,22 +21,14 @@ static inline bool can_change(lane *lane, value a, int64_t more) {
     return true;
 }
 
-static inline value as_item(lane *lane, value a) {
+static DV_INLINE value as_item(lane *lane, value a) {
     return a.type == DV_LIST || a.type == DV_RANGE ? unheld(lane) : a;
 }
 
-static inline value append(lane *lane, value a, value added) {
+static DV_INLINE value append(lane *lane, value a, value added) {
     if (can_change(lane, a, 1))
         a.list->items[a.list->length++] = as_item(lane, added);
     return none;
-}
-
-/* Adds to a list that is being built, and that nothing else can see yet. */
-static inline void push(lane *lane, value fresh, value added) {
-    if (DV_USUALLY(is_running(lane) && fresh.list->length < fresh.list->room))
-        fresh.list->items[fresh.list->length++] = as_item(lane, added);
-    else
-        append(lane, fresh, added);
 }
 
 static inline value extend(lane *lane, value a, value more) {
@@ -85,7 +77,7 @@ static inline value refill(lane *lane, value a, value fresh) {
     return none;
 }
 
-static inline value add_in_place(lane *lane, value a, value b) {
+static DV_INLINE value add_in_place(lane *lane, value a, value b) {
     if (DV_USUALLY(a.type != DV_LIST))
         return add(lane, a, b);
     extend(lane, a, b);

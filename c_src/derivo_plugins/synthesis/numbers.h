@@ -4,12 +4,12 @@
 
 #include <stdio.h>
 
-static inline value real(lane *lane, double number) {
+static DV_INLINE value real(lane *lane, double number) {
     return isfinite(number) ? (value){.type = DV_FLOAT, .real = number} : unheld(lane);
 }
 
 /* Python compares and divides large integers exactly, so those are not converted. */
-static inline double real_of(lane *lane, value a) {
+static DV_INLINE double real_of(lane *lane, value a) {
     if (a.type == DV_FLOAT)
         return a.real;
     if (!is_integer(a))
@@ -25,21 +25,21 @@ static inline value truncated(lane *lane, double number) {
     return fabs(number) < 0x1p63 ? integer((int64_t)number) : unheld(lane);
 }
 
-static inline value add_numbers(lane *lane, value a, value b) {
+static DV_INLINE value add_numbers(lane *lane, value a, value b) {
     int64_t sum;
     if (DV_USUALLY(are_integers(a, b)))
         return __builtin_add_overflow(a.integer, b.integer, &sum) ? unheld(lane) : integer(sum);
     return real(lane, real_of(lane, a) + real_of(lane, b));
 }
 
-static inline value subtract(lane *lane, value a, value b) {
+static DV_INLINE value subtract(lane *lane, value a, value b) {
     int64_t rest;
     if (DV_USUALLY(are_integers(a, b)))
         return __builtin_sub_overflow(a.integer, b.integer, &rest) ? unheld(lane) : integer(rest);
     return real(lane, real_of(lane, a) - real_of(lane, b));
 }
 
-static inline value multiply_numbers(lane *lane, value a, value b) {
+static DV_INLINE value multiply_numbers(lane *lane, value a, value b) {
     int64_t whole;
     if (DV_USUALLY(are_integers(a, b)))
         return __builtin_mul_overflow(a.integer, b.integer, &whole) ? unheld(lane) : integer(whole);
@@ -79,7 +79,7 @@ static value divide_reals_whole(lane *lane, value a, value b, bool wants_rest) {
     return real(lane, quotient - whole > 0.5 ? whole + 1 : whole);
 }
 
-static inline value floor_divide(lane *lane, value a, value b) {
+static DV_INLINE value floor_divide(lane *lane, value a, value b) {
     if (!are_integers(a, b))
         return divide_reals_whole(lane, a, b, false);
     if (b.integer == 0 || b.integer == -1)
@@ -88,7 +88,7 @@ static inline value floor_divide(lane *lane, value a, value b) {
     return integer(a.integer / b.integer - ((rest != 0) & ((rest ^ b.integer) < 0)));
 }
 
-static inline value modulo(lane *lane, value a, value b) {
+static DV_INLINE value modulo(lane *lane, value a, value b) {
     if (!are_integers(a, b)) /* of a string, it would format */
         return a.type == DV_STR ? unheld(lane) : divide_reals_whole(lane, a, b, true);
     if (b.integer == 0 || b.integer == -1)

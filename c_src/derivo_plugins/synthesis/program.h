@@ -18,10 +18,20 @@ typedef union {
     };
 } targets;
 
+/* Of a subtree. */
+typedef struct {
+    dv_hash hash;
+    uint64_t reads;    /* the variables that it takes from outside */
+    bool is_shareable; /* between programs */
+} summary;
+
 typedef struct program {
     const dv_node *root; /* NULL if it is too deep, or has too many variables */
     const uint32_t *text;
-    uint64_t read, assigned; /* a bit for each variable */
+    uint32_t characters;
+    const dv_node *nodes;
+    const summary *summaries; /* of each of those; NULL if it shares nothing */
+    uint64_t read, assigned;  /* a bit for each variable */
 } program;
 
 /* Operands come before their node, as in the expressions' programs. */
@@ -47,13 +57,22 @@ static inline bool is_iterator(const dv_node *node) {
     return node->op >= PY_ZIP && node->op <= PY_REVERSED;
 }
 
-static inline uint64_t bit(uint32_t variable) {
+static inline bool changes_lists(const dv_node *start, const dv_node *end) {
+    while (start < end && start->op < PY_SAFE_STORE)
+        start++;
+    return start < end;
+}
+
+static inline uint64_t bit(uint64_t variable) {
     return (uint64_t)1 << variable;
 }
 
 /* `nodes` has room for `node_room(length)`, and `characters` for `length` more than that. */
 dv_status compile_python(program *program, const dv_examples *examples, const char *text,
                          int64_t length, dv_node *nodes, uint32_t *characters, dv_fault *fault);
+
+/* `summaries` has room for each node. A program that may change a list shares nothing. */
+void find_shareable(program *program, const dv_node *nodes, summary *summaries, int64_t inputs);
 
 static inline int64_t node_room(int64_t length) {
     return 3 * length + 4 * DV_MAX_OUTPUTS;
@@ -65,17 +84,45 @@ dv_status python_of(dv_rows *out, dv_row phenotype, dv_row *python);
 /* A value for each lane, and then a place for one that they all share. */
 typedef value column[LANES + 1];
 
+enum { STORE_SLOTS = 1 << 13, STORE_BYTES = 32 << 20 };
+
+typedef struct {
+    dv_hash hash;
+    struct result *results;
+} store_slot;
+
+/* The results of the expressions that a batch shares. */
+typedef struct {
+    store_slot slots[STORE_SLOTS];
+    size_t used;
+    _Alignas(STEP_BYTES) char memory[STORE_BYTES];
+} result_store;
+
+void forget_results(result_store *store);
+
+/* Lane i has values[i & mask], so a value that all lanes share needs no copies. */
+typedef struct {
+    const value *values;
+    unsigned mask;
+} operand;
+
 typedef struct {
     const dv_examples *examples;
     const program *program;
     heap heap;
-    lane lanes[LANES];
-    value *variables[DV_MAX_VARIABLES];
+    int64_t block; /* where its cases start among those of the batch */
+    int case_count;
+    lane cases[LANES];
+    lane *lanes;        /* the cases, or one of them while the lanes are a comprehension's items */
+    unsigned lane_mask; /* then 0 */
+    uint8_t every_lane[LANES];
+    operand variables[DV_MAX_VARIABLES];
     uint64_t bound; /* the variables that are sure to have a value here */
     column outputs[DV_MAX_OUTPUTS], storage[DV_MAX_VARIABLES];
     column stack[(MAX_DEPTH + 2) * MAX_OPERANDS];
+    result_store store;
     _Alignas(STEP_BYTES) char memory[];
 } machine;
 
-/* Leaves each case's ending in its lane, and what it returned in `outputs`. */
+/* Leaves each case's ending in `cases`, and what it returned in `outputs`. */
 void run_program(machine *machine, const program *program, const int64_t *cases, int count);

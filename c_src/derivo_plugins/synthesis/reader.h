@@ -46,9 +46,3 @@ static inline bool is_augmenting(token token) {
     return token.symbol->kind == DV_TOKEN_OPERATOR && token.symbol->index <= PY_BIT_XOR &&
            *token.end == '=';
 }
-
-static inline bool changes_lists(const dv_node *start, const dv_node *end) {
-    while (start < end && start->op < PY_SAFE_STORE)
-        start++;
-    return start < end;
-}

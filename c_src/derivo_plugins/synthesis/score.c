@@ -7,12 +7,14 @@ typedef struct {
     dv_rows *python;
     dv_node *nodes;
     uint32_t *characters;
+    summary *summaries;
     int64_t length;
 } scratch;
 
 static void release(scratch *scratch) {
     dv_free_rows(scratch->python);
     free(scratch->nodes);
+    free(scratch->summaries);
     free(scratch->characters);
 }
 
@@ -25,6 +27,7 @@ static dv_status compile(program *program, scratch *scratch, const dv_examples *
     if (text.length > scratch->length) {
         int64_t nodes = node_room(scratch->length = 2 * text.length);
         if (!dv_resize(&scratch->nodes, nodes * (int64_t)sizeof(dv_node)) ||
+            !dv_resize(&scratch->summaries, nodes * (int64_t)sizeof(summary)) ||
             !dv_resize(&scratch->characters, (nodes + scratch->length) * (int64_t)sizeof(uint32_t)))
             return DV_NO_MEMORY;
     }
@@ -39,7 +42,8 @@ static int64_t lanes_for(const dv_examples *examples) {
 }
 
 int64_t dv_workspace_bytes(const dv_examples *examples) {
-    return (int64_t)sizeof(machine) + lanes_for(examples) * examples->steps * STEP_BYTES;
+    return (int64_t)sizeof(machine) +
+           (lanes_for(examples) * examples->steps + SHORT_TEXT) * STEP_BYTES;
 }
 
 static int64_t count_wrong(const machine *machine, const int64_t *cases, int count, double *errors,
@@ -49,7 +53,7 @@ static int64_t count_wrong(const machine *machine, const int64_t *cases, int cou
     int64_t wrong = 0;
     for (int at = 0; at < count; at++) {
         const value *wanted = examples->values + cases[at] * width + examples->inputs;
-        bool returned = machine->lanes[at].ending == DV_RETURNED;
+        bool returned = machine->cases[at].ending == DV_RETURNED;
         double error = returned ? 0 : WORST_ERROR * (double)outputs;
         for (int64_t output = 0; returned && output < outputs; output++) {
             value given = machine->outputs[output][at];
@@ -69,6 +73,7 @@ dv_status dv_score_python(const dv_examples *examples, const dv_rows *phenotypes
     machine *machine = workspace;
     machine->examples = examples;
     scratch scratch = {0};
+    forget_results(&machine->store);
     uint64_t places[UINT8_MAX + 1] = {0};
     dv_status status = DV_OK;
     for (int64_t row = 0, lanes = lanes_for(examples); row < phenotypes->count; row++) {
@@ -78,9 +83,12 @@ dv_status dv_score_python(const dv_examples *examples, const dv_rows *phenotypes
         if (status != DV_OK)
             break;
         wrong[row] = 0;
+        if (program.root)
+            find_shareable(&program, scratch.nodes, scratch.summaries, examples->inputs);
         for (int64_t start = 0; start < count; start += lanes) {
             int some = (int)(count - start < lanes ? count - start : lanes);
             double *own = errors ? errors + row * count + start : NULL;
+            machine->block = start;
             run_program(machine, &program, cases + start, some);
             wrong[row] += (double)count_wrong(machine, cases + start, some, own, places);
         }
@@ -106,7 +114,7 @@ dv_status dv_run_python(const dv_examples *examples, const dv_rows *phenotypes, 
             value outputs[DV_MAX_OUTPUTS];
             for (int64_t output = 0; output < examples->outputs; output++)
                 outputs[output] = machine->outputs[output][at];
-            report(machine->lanes[at].ending, outputs);
+            report(machine->cases[at].ending, outputs);
         }
     }
     release(&scratch);

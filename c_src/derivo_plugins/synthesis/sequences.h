@@ -2,11 +2,13 @@
 #pragma once
 #include "derivo_plugins/synthesis/text.h"
 
-static bool are_equal_slowly(lane *lane, value a, value b);
+static __attribute__((noinline)) bool are_equal_slowly(lane *lane, value a, value b);
 
-static inline bool are_equal(lane *lane, value a, value b) {
+static DV_INLINE bool are_equal(lane *lane, value a, value b) {
     if (DV_USUALLY(are_integers(a, b)))
         return a.integer == b.integer;
+    if (are_strings(a, b) && a.length == 1 && b.length == 1)
+        return *a.text == *b.text;
     if (are_strings(a, b))
         return a.length == b.length && spend(lane, a.length / 4) && occurs_at(a, b, 0);
     return are_equal_slowly(lane, a, b);
@@ -37,7 +39,7 @@ static bool is_less_slowly(lane *lane, value a, value b) {
 }
 
 /* No value is NaN, so the other three orders follow from this one. */
-static inline bool is_less(lane *lane, value a, value b) {
+static DV_INLINE bool is_less(lane *lane, value a, value b) {
     return DV_USUALLY(are_integers(a, b)) ? a.integer < b.integer : is_less_slowly(lane, a, b);
 }
 
@@ -48,7 +50,7 @@ static inline bool can_visit(lane *lane, value sequence) {
     return spend(lane, length_of(sequence));
 }
 
-static inline value length(lane *lane, value a) {
+static DV_INLINE value length(lane *lane, value a) {
     return is_sequence(a) ? integer(length_of(a)) : raised(lane);
 }
 
@@ -72,7 +74,7 @@ static inline value make_range(lane *lane, value start, value stop, value step) 
 }
 
 /* Where an index points, or -1 if that raises. */
-static inline int64_t place_of(lane *lane, value sequence, value index) {
+static DV_INLINE int64_t place_of(lane *lane, value sequence, value index) {
     if (is_sequence(sequence) && is_integer(index)) {
         int64_t count = length_of(sequence), at = index.integer + (index.integer < 0 ? count : 0);
         if (at >= 0 && at < count)
@@ -82,7 +84,7 @@ static inline int64_t place_of(lane *lane, value sequence, value index) {
     return -1;
 }
 
-static inline value item(lane *lane, value sequence, value index) {
+static DV_INLINE value item(lane *lane, value sequence, value index) {
     int64_t at = place_of(lane, sequence, index);
     return at < 0 ? none : item_at(sequence, at);
 }
@@ -167,9 +169,16 @@ static inline bool can_concatenate(value a) {
     return a.type == DV_STR || a.type == DV_LIST;
 }
 
-static inline value add(lane *lane, value a, value b) {
+static DV_INLINE value add(lane *lane, value a, value b) {
     if (DV_USUALLY(is_number(a)))
         return add_numbers(lane, a, b);
+    if (are_strings(a, b)) {
+        uint32_t *text = new_text(lane, (int64_t)a.length + b.length);
+        if (!text)
+            return none;
+        put_text(put_text(text, a.text, a.length), b.text, b.length);
+        return string(text, (int64_t)a.length + b.length);
+    }
     return a.type == b.type && can_concatenate(a) ? concatenate(lane, a, 1, b) : raised(lane);
 }
 
@@ -183,7 +192,7 @@ static value repeat(lane *lane, value a, value times) {
                                                  : empty;
 }
 
-static inline value multiply(lane *lane, value a, value b) {
+static DV_INLINE value multiply(lane *lane, value a, value b) {
     if (DV_USUALLY(is_number(a) && is_number(b)))
         return multiply_numbers(lane, a, b);
     return is_number(a) ? repeat(lane, b, a) : repeat(lane, a, b);
@@ -216,7 +225,7 @@ static inline value count_of(lane *lane, value whole, value part) {
 }
 
 /* Of two equal values, min and max both give the first. */
-static inline value extreme_of_two(lane *lane, value a, value b, bool greatest) {
+static DV_INLINE value extreme_of_two(lane *lane, value a, value b, bool greatest) {
     if (DV_USUALLY(a.type == DV_INT && b.type == DV_INT)) /* needs no branch on the values */
         return integer((a.integer < b.integer) == greatest ? b.integer : a.integer);
     return (greatest ? is_less(lane, a, b) : is_less(lane, b, a)) ? b : a;
@@ -269,7 +278,7 @@ static inline bool has_truth(lane *lane, value a, bool truth) {
 }
 
 /* A merge sort, which is stable as Python's is. */
-static value sorted(lane *lane, value a) {
+static inline value sorted(lane *lane, value a) {
     value result = to_list(lane, a);
     int64_t count = length_of(result);
     value *spare = allocate(lane, count * (int64_t)sizeof *spare);

@@ -272,6 +272,7 @@ dv_status compile_python(program *program, const dv_examples *examples, const ch
         finish_checks(&reader);
     if (fault->kind != DV_FAULT_NONE && fault->kind != DV_FAULT_NESTING)
         return DV_REFUSED;
+    program->characters = reader.character_count;
     uint32_t count = parser->count, *depths = characters + length;
     if (is_sound(&reader) && (count <= MAX_DEPTH || depth_of(nodes, count, depths) <= MAX_DEPTH))
         program->root = last_node(&reader);

@@ -24,11 +24,17 @@ static inline bool is_lower(uint32_t c) {
     return c - 'a' < 26;
 }
 
+/* Into the latest allocation, past whose end the heap is free. A short text takes moves of a
+ * fixed size, since the processor could not predict a branch on its exact length. */
 static inline uint32_t *put_text(uint32_t *tail, const uint32_t *text, int64_t length) {
-    if (length == 1)
-        *tail = *text;
-    else
+    if (DV_USUALLY(length <= SHORT_TEXT)) {
+        enum { HALF = SHORT_TEXT / 2 };
+        uint32_t head[HALF], rest[HALF];
+        memcpy(head, text, sizeof head), memcpy(rest, text + HALF, sizeof rest);
+        memcpy(tail, head, sizeof head), memcpy(tail + HALF, rest, sizeof rest);
+    } else {
         memcpy(tail, text, (size_t)length * sizeof *text);
+    }
     return tail + length;
 }
 

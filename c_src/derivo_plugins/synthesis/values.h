@@ -21,12 +21,12 @@ typedef struct {
     uint32_t changes; /* to lists so far */
 } lane;
 
-enum { STEP_BYTES = 16 };
+enum { STEP_BYTES = 16, SHORT_TEXT = DV_TEXT_PADDING };
 #define EXACT_IN_FLOAT ((int64_t)1 << 53)
 #define MAX_LENGTH INT32_MAX
 
 static const value none = {.type = DV_NONE}, absent = {.type = DV_ABSENT};
-static const uint32_t no_text[1];
+static const uint32_t no_text[SHORT_TEXT];
 
 static inline value boolean(bool truth) {
     return (value){.type = DV_BOOL, .integer = truth};
@@ -64,7 +64,7 @@ static inline bool is_running(const lane *lane) {
     return lane->steps >= 0;
 }
 
-static inline value end_case(lane *lane, dv_ending ending) {
+static DV_INLINE value end_case(lane *lane, dv_ending ending) {
     if (is_running(lane))
         lane->ending = ending;
     lane->steps = -1;
@@ -80,13 +80,13 @@ static inline value unheld(lane *lane) {
 }
 
 /* A case's ending is DV_OUT_OF_STEPS until another is known. */
-static inline bool spend(lane *lane, int64_t steps) {
+static DV_INLINE bool spend(lane *lane, int64_t steps) {
     lane->steps = steps > lane->steps ? -1 : lane->steps - steps;
     return is_running(lane);
 }
 
 /* NULL if the case cannot pay for it. */
-static inline void *allocate(lane *lane, int64_t bytes) {
+static DV_INLINE void *allocate(lane *lane, int64_t bytes) {
     int64_t steps = (bytes + STEP_BYTES - 1) / STEP_BYTES;
     if (!spend(lane, steps))
         return NULL;
@@ -95,12 +95,12 @@ static inline void *allocate(lane *lane, int64_t bytes) {
     return block;
 }
 
-static inline uint32_t *new_text(lane *lane, int64_t length) {
+static DV_INLINE uint32_t *new_text(lane *lane, int64_t length) {
     return allocate(lane, length * (int64_t)sizeof(uint32_t));
 }
 
 /* An empty list, or None if the case cannot pay for the room. */
-static inline value new_list(lane *lane, int64_t room) {
+static DV_INLINE value new_list(lane *lane, int64_t room) {
     dv_list *list = allocate(lane, (int64_t)sizeof *list + room * (int64_t)sizeof(value));
     if (!list)
         return none;
@@ -108,11 +108,11 @@ static inline value new_list(lane *lane, int64_t room) {
     return (value){.type = DV_LIST, .list = list};
 }
 
-static inline int64_t length_of(value sequence) {
+static DV_INLINE int64_t length_of(value sequence) {
     return sequence.type == DV_LIST ? sequence.list->length : sequence.length;
 }
 
-static inline value item_at(value sequence, int64_t at) {
+static DV_INLINE value item_at(value sequence, int64_t at) {
     if (sequence.type == DV_LIST)
         return sequence.list->items[at];
     if (sequence.type == DV_STR)
@@ -120,7 +120,7 @@ static inline value item_at(value sequence, int64_t at) {
     return integer(sequence.range[0] + at * sequence.range[1]);
 }
 
-static inline bool is_true(value a) {
+static DV_INLINE bool is_true(value a) {
     if (DV_USUALLY(is_integer(a)))
         return a.integer;
     return a.type == DV_FLOAT ? a.real != 0 : length_of(a) > 0;

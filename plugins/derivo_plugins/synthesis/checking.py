@@ -9,6 +9,7 @@ from derivo_plugins.synthesis.machine import Ending, Machine
 from derivo_plugins.synthesis.printing import function_of
 
 _UNFINISHED = {
+    Ending.RAISED: "raises an exception",
     Ending.OUT_OF_STEPS: "does not finish within the limit on steps",
     Ending.UNHELD: "needs a value that is too large, or text that derivo does not handle",
 }
@@ -23,17 +24,13 @@ class Miss(NamedTuple):
 
 
 def misses(text: str, phenotype: str, machine: Machine, tolerances: Sequence[float]) -> list[Miss]:
-    """Python runs only the cases that the machine has seen end, so this cannot hang."""
+    """Python runs only the cases that the machine has seen return, so this cannot hang."""
     function, found = function_of(text), []
     for row, result in zip(machine.examples.rows, machine.run(phenotype), strict=True):
-        if isinstance(result, Ending) and result in _UNFINISHED:
+        if isinstance(result, Ending):
             found.append(Miss(row, _UNFINISHED[result]))
             continue
-        try:
-            given = function(*map(copy.copy, row.inputs))
-        except Exception as error:
-            found.append(Miss(row, f"raises {type(error).__name__}"))
-            continue
+        given = function(*map(copy.copy, row.inputs))
         outputs = given if len(row.outputs) > 1 else (given,)
         if not all(map(is_right, outputs, row.outputs, tolerances)):
             found.append(Miss(row, f"gives {given!r}"))

@@ -115,7 +115,8 @@ class Machine:
         lengths = np.fromiter(map(len, values), np.int64, len(values))
         if kind == "str":
             text = np.frombuffer(
-                "".join([*values, " "]).encode("utf-32-le", "surrogatepass"), "<u4"
+                "".join([*values, " " * lib.DV_TEXT_PADDING]).encode("utf-32-le", "surrogatepass"),
+                "<u4",
             )
             packed["type"], packed["length"] = lib.DV_STR, lengths
             packed["bits"] = self._starts(text.astype(np.uint32), lengths)

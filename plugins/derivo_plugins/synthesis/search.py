@@ -8,16 +8,31 @@ from time import perf_counter
 from typing import Any
 
 import attrs
+import numpy as np
 
-from derivo import Grammar, Individual, Objective, Run, SettingError, Setup
+from derivo import (
+    Derivations,
+    Grammar,
+    Individual,
+    Objective,
+    Phenotypes,
+    Rows,
+    Run,
+    SettingError,
+    Setup,
+)
 from derivo.native import Rng
 from derivo_plugins.synthesis.checking import Miss, misses
 from derivo_plugins.synthesis.problem import Synthesis
 
 SECONDS = 30.0
-POPULATION, MAX_NODES, SAMPLED_CASES = 1000, 60, 6
+POPULATION, MAX_NODES, NODES_PER_OUTPUT = 1000, 40, 20
+SAMPLES, LARGE_SAMPLES, FEW_ANSWERS = (8, 6, 16), (32, 16), 10
+"""Cases in each generation, run by run. Where there are few answers, one case says little."""
 PATIENCE = 50
 """Generations without a better program that end the first run. It grows by half at each restart."""
+SHORTENERS, SHORTENED_CASES, SHORTENING_GENERATIONS = 300, 60_000, 25
+"""Each solution starts a run for shorter ones, with fewer programs if there are many cases."""
 ENCORE = 100_000
 """Further programs that are tried after the first solution, for the sake of a shorter one."""
 
@@ -64,46 +79,78 @@ class Restarts:
         self.programs = self.evaluations = 0
         self._machine, self._tester = problem.machines()
         self._run: Run | None = None
-        self._setup = Setup.of(
-            _Prepared(problem.objective(self._machine)),
-            grammar=problem.default_grammar(),
-            population=POPULATION,
-            generations=10**9,
-            max_nodes=MAX_NODES + 20 * (len(self._machine.examples.outputs) - 1),
-            initialiser="grow",
-            operators=[{"name": "subtree-crossover", "probability": 0.3}, "edit-mutation"],
-            selection={
-                "name": "lean-lexicase",
-                "sample": min(1, SAMPLED_CASES / len(self._machine.examples)),
-            },
-            observers=["shrink"],
-            threads=jobs,
-        )
+        self._jobs = jobs
+        answers = {repr(row.outputs) for row in self._machine.examples.rows}
+        self._samples = SAMPLES if len(answers) > FEW_ANSWERS else LARGE_SAMPLES
 
     def __iter__(self) -> Iterator["Restarts"]:
         enough = math.inf
         for number in count():
-            run = self._run = Run(self._setup, self.seed, number)
-            record, improved_at, before = math.inf, 0, (self.programs, self.evaluations)
-            while run.stopped_by is None:
-                run.step()
-                self.programs = before[0] + run.individuals
-                self.evaluations = before[1] + run.evaluations
-                self._consider(run.best)
+            run = Run(self._searching(number), self.seed, 2 * number)
+            patience = PATIENCE * 1.5**number if enough == math.inf else PATIENCE
+            record, improved_at = math.inf, 0
+            for _ in self._steps(run):
                 if run.best is not None and run.best.fitness < record:
                     record, improved_at = run.best.fitness, run.generations
-                if record == 0:
-                    enough = min(enough, self.programs + ENCORE)
                 yield self
-                if self.programs >= enough:
-                    return
-                patience = PATIENCE * 1.5**number if enough == math.inf else PATIENCE
-                if run.generations - improved_at > patience:
+                if run.generations - improved_at > patience or self.programs >= enough:
                     break
+            if record == 0 and run.best is not None:
+                enough = min(enough, self.programs + ENCORE)
+                solution = Derivations(run.context.grammar, Rows.of([run.best.derivation]))
+                yield from self._steps(
+                    Run(self._shortening(), self.seed, 2 * number + 1, initial=solution)
+                )
+            if self.programs >= enough:
+                return
+
+    def _searching(self, number: int) -> Setup:
+        share = self._samples[number % len(self._samples)] / len(self._machine.examples)
+        return self._setup(
+            self.problem.objective(self._machine),
+            population=POPULATION,
+            generations=10**9,
+            selection={"name": "lean-lexicase", "sample": min(1, share)},
+        )
+
+    def _shortening(self) -> Setup:
+        """Fitness also counts the characters, all together for less than one wrong case."""
+
+        def cost(phenotypes: Phenotypes, seed: int) -> Any:
+            lengths = np.fromiter(map(len, phenotypes), float)
+            return self._machine.score(phenotypes)[0] + lengths / (lengths + 1)
+
+        population = min(SHORTENERS, max(20, SHORTENED_CASES // len(self._machine.examples)))
+        objective = Objective(cost, deterministic=True, threaded=True)
+        return self._setup(objective, population=population, generations=SHORTENING_GENERATIONS)
+
+    def _setup(self, objective: Objective, **settings: Any) -> Setup:
+        return Setup.of(
+            _Prepared(objective),
+            grammar=self.problem.default_grammar(),
+            max_nodes=MAX_NODES + NODES_PER_OUTPUT * len(self._machine.examples.outputs),
+            initialiser="grow",
+            operators=[{"name": "subtree-crossover", "probability": 0.3}, "edit-mutation"],
+            observers=["shrink"],
+            threads=self._jobs,
+            **settings,
+        )
+
+    def _steps(self, run: Run) -> Iterator["Restarts"]:
+        self._run, programs, evaluations = run, self.programs, self.evaluations
+        while run.stopped_by is None:
+            run.step()
+            self.programs = programs + run.individuals
+            self.evaluations = evaluations + run.evaluations
+            self._consider(run.best)
+            yield self
 
     def _consider(self, other: Individual | None) -> None:
-        met = [each for each in (self.best, other) if each is not None]
-        self.best = min(met, key=lambda each: (each.fitness, len(each.phenotype)), default=None)
+        if other is not None:
+            whole = attrs.evolve(other, fitness=math.floor(other.fitness))
+            self.best = min(
+                self.best or whole, whole, key=lambda each: (each.fitness, len(each.phenotype))
+            )
 
     def finding(self, seconds: float = 0, interrupted: bool = False) -> Finding:
         """Ends the search. Raises KeyboardInterrupt if that came before any program."""

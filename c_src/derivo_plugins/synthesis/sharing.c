@@ -1,0 +1,149 @@
+/* Offspring are made of their parents' parts, so a batch holds the same expressions many times
+ * over. One that reads only the inputs is kept from its second sighting on. Recalling it costs a
+ * case the steps that computing it would, so no result depends on what else is in the batch. */
+#include "derivo_plugins/synthesis/lanes.h"
+
+enum { SMALLEST_KEPT = 4 };
+
+/* What an expression came to on one case. */
+typedef struct result {
+    value value;
+    int64_t cost; /* in steps; if it failed, the fewest with which it might not */
+    bool is_known, failed;
+} result;
+
+/* ---- Finding the expressions ---- */
+
+static bool is_worth_keeping(const dv_node *node) {
+    bool is_slow = node->op == PY_SPLIT || node->op == PY_SORTED || node->op == PY_SUM;
+    return node->op >= PY_DISPLAY && !is_iterator(node) && (is_slow || node->size >= SMALLEST_KEPT);
+}
+
+static dv_hash hash_of(const program *program, const dv_node *node) {
+    dv_hash hash = {(uint64_t)node->op << 16 | node->arity, 0};
+    uint64_t word = node->index;
+    if (node->op == PY_LITERAL)
+        memcpy(&word, &node->number, sizeof word);
+    if (node->op != PY_STRING)
+        return dv_hash_word(dv_hash_word((dv_hash){1, 1}, hash.low), word);
+    for (uint32_t at = 0; at < node->needs.work; at++)
+        hash = dv_hash_word(dv_hash_word(hash, at + 1), program->text[node->needs.stack + at]);
+    return dv_hash_word(hash, 0);
+}
+
+void find_shareable(program *program, const dv_node *nodes, summary *summaries, int64_t inputs) {
+    uint64_t constant_inputs = (bit((uint64_t)inputs) - 1) & ~program->assigned;
+    for (const dv_node *node = nodes + 1; node <= program->root; node++) {
+        if (node->op >= PY_SAFE_STORE || node->op == PY_ADD_IN_PLACE ||
+            node->op == PY_MULTIPLY_IN_PLACE)
+            return;
+        const targets names = {node->index};
+        const dv_node *source = node->op != PY_COMPREHENSION ? NULL
+                                : node->arity == 2           ? node - 1
+                                                             : before(node - 1);
+        summary own = {hash_of(program, node), node->op == PY_VARIABLE ? bit(node->index) : 0, 0};
+        for (const dv_node *part = node - 1; part > before(node); part = before(part)) {
+            const summary *theirs = &summaries[part - nodes];
+            uint64_t hidden = source && part != source ? bit(names.first) | bit(names.second) : 0;
+            own.hash = dv_hash_word(dv_hash_word(own.hash, theirs->hash.low), theirs->hash.high);
+            own.reads |= theirs->reads & ~hidden;
+        }
+        own.is_shareable = !(own.reads & ~constant_inputs) && is_worth_keeping(node);
+        summaries[node - nodes] = own;
+    }
+    program->nodes = nodes, program->summaries = summaries;
+}
+
+/* ---- Keeping their results ---- */
+
+void forget_results(result_store *store) {
+    memset(store->slots, 0, sizeof store->slots);
+    store->used = 0;
+}
+
+/* NULL once the store is full. */
+static void *reserve(result_store *store, size_t bytes) {
+    size_t start = store->used, rounded = (bytes + STEP_BYTES - 1) / STEP_BYTES * STEP_BYTES;
+    if (start + rounded + SHORT_TEXT * sizeof(uint32_t) > sizeof store->memory)
+        return NULL;
+    store->used += rounded;
+    return store->memory + start;
+}
+
+static bool move_part(result_store *store, void *pointer, size_t bytes) {
+    void *old, *kept = reserve(store, bytes);
+    memcpy(&old, pointer, sizeof old);
+    if (kept)
+        memcpy(pointer, &kept, sizeof kept), memcpy(kept, old, bytes);
+    return kept;
+}
+
+static inline bool lies_in(const void *pointer, const void *start, size_t bytes) {
+    return (uintptr_t)pointer - (uintptr_t)start <= bytes;
+}
+
+/* Moves what a value points at out of the program's memory, if there is room. */
+static bool preserve(machine *machine, value *kept) {
+    result_store *store = &machine->store;
+    const program *program = machine->program;
+    if (kept->type == DV_STR) {
+        size_t heap_bytes = (size_t)(machine->heap.free - machine->memory);
+        bool lasts = !lies_in(kept->text, machine->memory, heap_bytes) &&
+                     !lies_in(kept->text, program->text, program->characters * sizeof(uint32_t));
+        return lasts || move_part(store, &kept->text, kept->length * sizeof(uint32_t));
+    }
+    if (kept->type == DV_RANGE)
+        return move_part(store, &kept->range, 2 * sizeof *kept->range);
+    if (kept->type != DV_LIST)
+        return true;
+    bool fits = move_part(store, &kept->list, sizeof *kept->list) &&
+                move_part(store, &kept->list->items, kept->list->length * sizeof(value));
+    for (uint32_t at = 0; fits && at < kept->list->length; at++) /* items are never lists */
+        fits = kept->list->items[at].type != DV_STR || preserve(machine, &kept->list->items[at]);
+    return fits;
+}
+
+/* For each lane; or NULL at the first sighting. */
+static result *results_for(machine *machine, dv_hash hash) {
+    hash = dv_hash_word(hash, (uint64_t)machine->block);
+    store_slot *slot = &machine->store.slots[hash.low % STORE_SLOTS];
+    if (!dv_same_hash(slot->hash, hash)) {
+        if (!slot->results)
+            slot->hash = hash;
+        return NULL;
+    }
+    size_t bytes = (size_t)machine->case_count * sizeof(result);
+    if (!slot->results && (slot->results = reserve(&machine->store, bytes)))
+        memset(slot->results, 0, bytes);
+    return slot->results;
+}
+
+operand evaluate_shared(machine *machine, const dv_node *node, dv_hash hash, const lane_set *set,
+                        column *top) {
+    result *results = results_for(machine, hash);
+    if (!results)
+        return evaluate_afresh(machine, node, set, top);
+    lane_set unknown = {0};
+    int64_t steps[LANES];
+    FOR_LANES(at, set) {
+        const result *known = &results[at];
+        lane *lane = &machine->cases[at];
+        steps[at] = lane->steps;
+        if (is_running(lane) && (!known->is_known || (known->failed && known->cost <= lane->steps)))
+            unknown.members[unknown.count++] = (uint8_t)at;
+        else
+            (*top)[at] = spend(lane, known->cost) ? known->value : none;
+    }
+    if (!unknown.count)
+        return varying(*top);
+    copy(*top, evaluate_afresh(machine, node, &unknown, top), &unknown);
+    FOR_LANES(at, &unknown) {
+        const lane *lane = &machine->cases[at];
+        result found = {(*top)[at], steps[at] - lane->steps, true, !is_running(lane)};
+        if (found.failed && lane->ending != DV_OUT_OF_STEPS)
+            found.cost = INT64_MAX;
+        if (found.failed || preserve(machine, &found.value))
+            results[at] = found;
+    }
+    return varying(*top);
+}
