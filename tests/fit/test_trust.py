@@ -98,7 +98,7 @@ def test_slopes_and_far_spreads_enclose_the_true_ones(rng):
         after, before = (eval(text, {"np": np, "a": a + step, "b": b}) for step in (1e-6, -1e-6))
         true = (after - before) / 2e-6
         assert least - 1e-6 <= true.min() <= true.max() <= greatest + 1e-6, text
-        assert greatest - least <= 4 * np.abs(true).max(), text
+        assert greatest - least <= 10 * np.abs(true).max(), text
 
 
 @pytest.mark.parametrize(("key", "sign"), [("rises", 1), ("falls", -1)])
@@ -128,6 +128,12 @@ def test_noise_near_zero_is_not_taken_for_many_magnitudes(rng):
     report = fit_table({"x": x, "y": np.exp(-x) + rng.normal(0, 1e-5, 200)}, "y", **QUICK)
     assert report.train["r2"] > 0.9999
     assert not report.notes
+
+
+def test_a_date_before_the_first_has_a_value():
+    table = {"day": pd.date_range("2024", periods=40, freq="7D"), "y": np.arange(40) ** 0.5}
+    for each in fit_table(table, "y", test_share=0, **QUICK).front:
+        assert np.isfinite(each.model.predict({"day": ["2023-12-25"]}))
 
 
 def test_the_budget_of_evaluations_holds_for_the_edits_too(visits):

@@ -93,7 +93,7 @@ def _task(
     options: FitOptions,
 ) -> FitTask:
     inputs = table.rows.inputs(encodings)
-    bounds = ColumnBounds.of(np.asarray(values[rows], float) for values in inputs.values())
+    bounds = ColumnBounds.of(_reach(each, values[rows]) for each, values in inputs.items())
     rows, weights = rows[: max(REFITTING_ROWS, options.search_rows)], table.rows.weights
     sample = {str(each): np.asarray(values[rows], float) for each, values in inputs.items()}
     _check_magnitudes(sample | {table.target: table.rows.target[rows]})
@@ -106,6 +106,12 @@ def _task(
         weights=None if weights is None else weights[rows] / weights.max(),
         directions=_directions(encodings, len(table.classes), options),
     )
+
+
+def _reach(source: tables.Input, values: NDArray[Any]) -> Floats:
+    """Elapsed time starts at 0, but is not positive by nature: a new row may be earlier."""
+    is_elapsed = source.part in ("years", "days")
+    return np.append(values, -0.01 * values.max()) if is_elapsed else np.asarray(values, float)
 
 
 def _directions(
