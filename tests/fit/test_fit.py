@@ -189,10 +189,9 @@ def test_fit_then_predict_on_another_spelling(cli, noisy):
     errors = values - noisy["energy"]
     assert found["test"]["r2"] == pytest.approx(1 - np.mean(errors**2) / np.var(noisy["energy"]))
     assert cli("predict", "m.json", "new.csv", "--out", "out.csv").exit_code == 0
-    assert pd.read_csv("out.csv").to_dict("list") == {
-        "row": list(range(2, 122)),
-        "prediction": values.tolist(),
-    }
+    written = np.genfromtxt("out.csv", delimiter=",", names=True)
+    assert written.dtype.names == ("row", "prediction")
+    assert written.tolist() == list(enumerate(values, 2))
     text = cli("fit", *arguments, *FLAGS).stdout
     assert f"energy = {found['formula']}\n" in text
     assert "mass_kg is the column 'mass (kg)'" in text
