@@ -77,6 +77,11 @@ def test_a_given_least_height_is_reached(name, grammar, low, high, heights):
     assert set(trees.heights.tolist()) == heights
 
 
+@pytest.mark.parametrize("method", ["cfg-gp", "logenpro"])
+def test_a_lone_individual_gets_the_top_of_the_ramp(method):
+    assert first(QUARTIC, {"max_height": 5}, 1, method=method).heights.tolist() == [5]
+
+
 def test_a_least_height_that_no_tree_has_is_refused():
     with pytest.raises(derivo.SettingError, match="within 4 has height 3"):
         first("<r> ::= (<s>) | x\n<s> ::= <r><r>", {"min_height": 4, "max_height": 4}, 10)

@@ -51,11 +51,12 @@ class LogicGrow:
             recipes = [
                 (each, full) for each in range(lowest, highest + 1) for full in (False, True)
             ]
+        recipes = recipes[-count:]  # the lowest trees are mere leaves
         if count > _TREES_PER_CALL:
-            _require_room(count, recipes[:count], context)
+            _require_room(count, recipes, context)
         nursery = _Nursery(grammar, context, rng, self.max_height or lowest, self.unique)
         ceiling = limit if self.raise_height else self.max_height or limit
-        for place, (height, full) in enumerate(recipes[:count]):
+        for place, (height, full) in enumerate(recipes):
             nursery.add(len(range(place, count, len(recipes))), height, ceiling, full)
         return nursery.trees.finish()  # type: ignore[no-any-return]
 

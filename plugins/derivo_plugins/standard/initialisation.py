@@ -117,7 +117,8 @@ class RampedHalfAndHalf(_Trees):
 
     def create(self, count: int, context: Context, rng: Rng) -> Derivations:
         recipes = [(height, growth) for height in self._ramp(context) for growth in self.growths]
-        return self._grow(recipes, count, context, rng, self.min_height)
+        # The lowest trees are mere leaves, so a few individuals get the highest.
+        return self._grow(recipes[-count:], count, context, rng, self.min_height)
 
 
 @attrs.frozen(kw_only=True)
