@@ -1,6 +1,6 @@
 """derivo on one workload, with the interface and the output of the peers' drivers.
 
-Run `peers.py`, which puts the workloads on the path.
+Run `against_peers.py`, which puts the workloads on the path.
 """
 
 import json
@@ -14,6 +14,7 @@ import workloads as w
 import derivo
 
 VARIANTS = ["cfg-gp", "ge", "ge-whole", "cfg-gp-float32", "dsge", "pi-ge", "pge", "tree-gp"]
+VARIANTS.append("cfg-gp-deep")
 # As the peers have them: GRAPE cuts among the used codons, and DEAP regrows two levels.
 OPERATORS = {
     "ge": [
@@ -34,7 +35,10 @@ BOUNDED = [{**OPERATORS["ge"][0], "max_tail": 2}, OPERATORS["ge"][1]]
 OPERATORS |= {"pi-ge": BOUNDED, "pge": BOUNDED, "tree-gp": OPERATORS["cfg-gp"]}
 # libgges cuts anywhere in the genome.
 OPERATORS["ge-whole"] = [{**OPERATORS["ge"][0], "within_used": False}, OPERATORS["ge"][1]]
+# derivo's own mutation regrows as deep as the limit allows.
+OPERATORS["cfg-gp-deep"] = [OPERATORS["cfg-gp"][0], {**OPERATORS["cfg-gp"][1], "headroom": None}]
 METHODS = {
+    "cfg-gp-deep": "cfg-gp",
     "ge-whole": "ge",
     "tree-gp": {"name": "tree-gp", "functions": ["+", "-", "*"], "terminals": ["x", "1.0"]},
 }

@@ -67,7 +67,6 @@ BY_POPULATION = {
     "epsilon-lexicase": {"selection": "epsilon-lexicase"},
     "nsga2": {"method": "nsga2"},
 }
-SLOW_ABOVE = {"steady state, two at a time": 1000}
 
 
 def cost(problem="quartic", population=500, budget=BUDGET, **settings):
@@ -81,6 +80,19 @@ def cost(problem="quartic", population=500, budget=BUDGET, **settings):
     return f"{(time.process_time() - started) / made * 1e6:,.1f}"
 
 
+def run_of(problem, individuals, **settings):
+    """The median over seeds, as the size of the programs varies much between them."""
+    setup = derivo.Setup.of(
+        problem, individuals=individuals, stop_when_solved=False, threads=1, **settings
+    )
+    times = []
+    for number in range(7):
+        started = time.process_time()
+        derivo.Run(setup, 1, number).finish()
+        times.append(time.process_time() - started)
+    return f"{np.median(times) / individuals * 1e6:,.1f}"
+
+
 def show(title, sizes, rows):
     print(
         f"\n| {title} | {' | '.join(f'{size:,}' for size in sizes)} |\n|---|{'--:|' * len(sizes)}"
@@ -91,12 +103,20 @@ def show(title, sizes, rows):
 
 def timings():
     def by_population(name):
-        limit = SLOW_ABOVE.get(name, np.inf)
-        return lambda size: cost(population=size, **BY_POPULATION[name]) if size <= limit else ""
+        return lambda size: cost(population=size, **BY_POPULATION[name])
 
     show(
         "Population", [10, 100, 1000, 10_000, 100_000], {n: by_population(n) for n in BY_POPULATION}
     )
+    multiplexer = {"name": "multiplexer", "bits": 11}
+    steps = {
+        "(1+4) on the quartic": lambda count: run_of("quartic", count, method="es"),
+        "tournaments on the 11-multiplexer": lambda count: run_of(multiplexer, count),
+        "lexicase on the 11-multiplexer": lambda count: run_of(
+            multiplexer, count, selection="lexicase"
+        ),
+    }
+    show("Individuals", [10_000, 50_000], steps)
     show(
         "Rows",
         [20, 1000, 100_000, 1_000_000],

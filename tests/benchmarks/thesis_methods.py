@@ -1,17 +1,16 @@
 """Times logenpro on Listing 3.3 beside DEAP on W1, and checks its target.
 
-    DERIVO_SHARED=... python tests/benchmarks/thesis_methods.py
+    python tests/benchmarks/thesis_methods.py
 
 Figures are individuals per CPU second on one core, and medians over five seeds.
 """
 
-import os
 import statistics
 import sys
 import time
 from pathlib import Path
 
-from peers import measure
+from against_peers import measure
 
 import derivo
 
@@ -44,9 +43,7 @@ def timed(setup, seed):
 
 
 def main():
-    if "DERIVO_SHARED" not in os.environ:
-        sys.exit("set DERIVO_SHARED to the folder that holds peers/workloads.py")
-    folder, seeds, missed = Path(os.environ["DERIVO_SHARED"], "peers"), range(1, 6), 0
+    folder, seeds, missed = Path(__file__).with_name("peers"), range(1, 6), 0
     runs = [measure(folder / "run_deap.py", ["W1"], seed, folder) for seed in seeds]
     deap = statistics.median(run["per_s"] for run in runs)
     print("| Setup | Individuals/s | Evaluations | Mean choice nodes | Times DEAP |")

@@ -15,12 +15,22 @@ VECTOR_FORM(cos);
 VECTOR_FORM(exp);
 VECTOR_FORM(log);
 VECTOR_FORM(pow);
-#if __GLIBC_PREREQ(2, 35)
-VECTOR_FORM(tan);
-VECTOR_FORM(tanh);
-VECTOR_FORM(log2);
-VECTOR_FORM(log10);
-#endif
+/* These came with glibc 2.35. They are weak, so one build loads without them and uses them if it
+ * can. */
+#define WEAK(name)                                                                                 \
+    __asm__(".weak _ZGVbN2v_" #name ", _ZGVdN4v_" #name ", _ZGVbN4v_" #name "f, _ZGVdN8v_" #name   \
+            "f")
+#define NEWER_VECTOR_FORM(name)                                                                    \
+    VECTOR_FORM(name);                                                                             \
+    WEAK(name)
+NEWER_VECTOR_FORM(tan);
+NEWER_VECTOR_FORM(tanh);
+NEWER_VECTOR_FORM(log2);
+NEWER_VECTOR_FORM(log10);
+extern void newer_form(void) __asm__("_ZGVbN2v_tanh") __attribute__((weak));
+#define HAS_NEWER_FORMS (newer_form != NULL)
+#else
+#define HAS_NEWER_FORMS true
 #endif
 
 enum { BLOCK = 4096 / sizeof(value) };
@@ -41,6 +51,19 @@ static inline value floored_remainder(value dividend, value divisor) {
         const value a = first[row], b = second[row];                                               \
         (void)a, (void)b;                                                                          \
         out[row] = (formula);                                                                      \
+    }                                                                                              \
+    break
+
+/* Without the newer forms, one row at a time. The compiler must not see that, or it would join
+ * them. */
+#define EACH_ROW_IF_NEWER(formula)                                                                 \
+    for (volatile int64_t step = HAS_NEWER_FORMS ? count : 1, done = 0; done < count;              \
+         done += step) {                                                                           \
+        const int64_t start = done, stop = start + step;                                           \
+        DV_SIMD for (int64_t row = start; row < stop; row++) {                                     \
+            const value a = first[row];                                                            \
+            out[row] = (formula);                                                                  \
+        }                                                                                          \
     }                                                                                              \
     break
 
@@ -78,16 +101,16 @@ static DV_INLINE void operate(const dv_node *node, value *out, const value *cons
     case DV_PPOW: EACH_ROW(pow(fabs(a), b));
     case DV_SIN: EACH_ROW(sin(a));
     case DV_COS: EACH_ROW(cos(a));
-    case DV_TAN: EACH_ROW(tan(a));
-    case DV_TANH: EACH_ROW(tanh(a));
+    case DV_TAN: EACH_ROW_IF_NEWER(tan(a));
+    case DV_TANH: EACH_ROW_IF_NEWER(tanh(a));
     case DV_EXP: EACH_ROW(exp(a));
     case DV_SIGMOID: EACH_ROW(1 / (1 + exp(-a)));
     case DV_LOG: EACH_ROW(log(a));
-    case DV_LOG2: EACH_ROW(log2(a));
-    case DV_LOG10: EACH_ROW(log10(a));
+    case DV_LOG2: EACH_ROW_IF_NEWER(log2(a));
+    case DV_LOG10: EACH_ROW_IF_NEWER(log10(a));
     case DV_PLOG: EACH_ROW(log(1 + fabs(a)));
     case DV_RLOG: EACH_ROW(log(a == 0 ? (value)2.718281828459045 : fabs(a)));
-    case DV_PLOG2: EACH_ROW(log2(a <= 0 ? 2 * one : a));
+    case DV_PLOG2: EACH_ROW_IF_NEWER(log2(a <= 0 ? 2 * one : a));
     case DV_IF: {
         const value *otherwise = operands[2];
         first = operands[node->index], second = operands[!node->index];

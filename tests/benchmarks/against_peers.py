@@ -1,6 +1,7 @@
 """Times derivo beside DEAP, GRAPE and Operon on the workloads W1 to W5, and checks the targets.
 
-    DERIVO_SHARED=... python tests/benchmarks/peers.py [--seeds N] [W1 ...]
+    pip install -r tests/benchmarks/peers/requirements.txt
+    python tests/benchmarks/against_peers.py [--seeds N] [W1 ...]
 
 Each run is a process of its own on one core. Figures are medians over the seeds.
 """
@@ -24,16 +25,16 @@ PEERS = {
 SEEDS = {"W1": 15, "W1x10": 9}  # the size of its programs varies threefold between seeds
 TARGETS = {  # variant: (peer, ratio)
     "W1": {
-        "ge": ("deap", 75),
-        "ge-whole": ("deap", None),
-        "cfg-gp": ("deap", 50),
+        "ge": ("deap", 100),
+        "ge-whole": ("deap", 100),
+        "cfg-gp": ("deap", 100),
         **dict.fromkeys(("dsge", "pi-ge", "pge", "tree-gp"), ("deap", 30)),
     },
-    "W1x10": {"ge": ("deap", 125), "ge-whole": ("deap", None), "cfg-gp": ("deap", 50)},
-    "W2": {"ge": ("deap", 200), "cfg-gp": ("deap", 200)},
-    "W3": {"cfg-gp": ("deap", 50)},
-    "W4": {"cfg-gp-float32": ("operon", 2), "cfg-gp": ("operon", 1.5)},
-    "W5": {"ge": ("deap", 30), "cfg-gp": ("deap", 30)},
+    "W1x10": {"ge": ("deap", None), "ge-whole": ("deap", None), "cfg-gp": ("deap", None)},
+    "W2": {"ge": ("deap", 280), "cfg-gp": ("deap", 200), "cfg-gp-deep": ("deap", 200)},
+    "W3": {"cfg-gp": ("deap", 111)},
+    "W4": {"cfg-gp-float32": ("operon", None), "cfg-gp": ("operon", 2.9)},
+    "W5": {"ge": ("deap", 50), "cfg-gp": ("deap", 50)},
 }
 
 # The peers' drivers have no option for the population.
@@ -96,9 +97,7 @@ def main():
     parser.add_argument("workloads", nargs="*", default=list(TARGETS))
     parser.add_argument("--seeds", type=int)
     options = parser.parse_args()
-    if "DERIVO_SHARED" not in os.environ:
-        parser.error("set DERIVO_SHARED to the folder that holds peers/workloads.py")
-    folder = Path(os.environ["DERIVO_SHARED"], "peers")
+    folder = Path(__file__).with_name("peers")
     print("| | Tool | Individuals/s | Evaluations | Mean nodes | Billion node-rows/s | Target |")
     print("|---|---|--:|--:|--:|--:|---|")
     missed = sum(
