@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from derivo.engine import Run, RunContext
 
 T = TypeVar("T")
+_MOST_CACHED = 1000
 
 DERIVATION = "derivation"
 """The kind of genome that every representation can turn into and out of."""
@@ -50,6 +51,8 @@ class Context:
         """`make(context, *settings)`, kept in `scratch` until the grammar changes."""
         kept: tuple[Grammar, T] | None = self.scratch.get((make, settings))
         if kept is None or kept[0] is not self.grammar:
+            while len(self.scratch) > _MOST_CACHED:  # as under a rate that adapts
+                self.scratch.popitem()
             kept = self.scratch[make, settings] = self.grammar, make(self, *settings)
         return kept[1]
 
@@ -303,7 +306,9 @@ class Problem(Protocol):
 class Method(Protocol):
     @abstractmethod
     def preset(self) -> Mapping[str, Any]:
-        """Settings of `derivo.evolve`, any of which the user may override."""
+        """Settings of `derivo.evolve`, any of which the user may override. They are laid over those
+        of their `method`, or with no `representation` over the default method's.
+        """
 
     def grammar_for(self, given: Any, load: Callable[[Any], Grammar]) -> Grammar:
         """The run's grammar. `load` reads and transforms one, and for None the problem's."""

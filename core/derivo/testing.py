@@ -6,6 +6,7 @@ run would have raised.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import attrs
@@ -48,15 +49,21 @@ class SymbolCounts:
         return Grammar.from_text(_GRAMMAR, source="the grammar of derivo.testing")
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
-        def by_case(phenotypes: Phenotypes, seed: int) -> Floats:
-            counts = [[text.count(symbol) for symbol in _WANTED] for text in phenotypes]
-            errors = np.abs(np.array(counts, float) - list(_WANTED.values()))
-            return np.column_stack((errors.sum(axis=1), errors))
+        def score(phenotypes: Phenotypes, seed: int, by_case: bool = False) -> Any:
+            counts = np.array([[text.count(symbol) for symbol in _WANTED] for text in phenotypes])
+            errors = np.abs(counts - np.array(list(_WANTED.values()), float))
+            total = errors.sum(axis=1)
+            if set(phenotypes.request.columns) - {"errors"}:
+                return {"fitness": total, "errors": errors, "outputs": counts}
+            return np.column_stack((total, errors)) if by_case else total
 
-        def total(phenotypes: Phenotypes, seed: int) -> Floats:
-            return by_case(phenotypes, seed)[:, 0]
-
-        return Objective(total, evaluate_cases=by_case, cases=len(_WANTED), deterministic=True)
+        return Objective(
+            score,
+            evaluate_cases=partial(score, by_case=True),
+            cases=len(_WANTED),
+            columns={"outputs": None},
+            deterministic=True,
+        )
 
 
 class _Trial:

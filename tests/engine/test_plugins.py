@@ -126,3 +126,14 @@ def test_a_plugin_that_breaks_its_protocol_is_named(fault):
 def test_a_wrong_setting_is_named_with_its_cure(given, message):
     with pytest.raises(SettingError, match=message):
         derivo.evolve(**{"problem": "quartic", **given})
+
+
+def test_a_preset_is_laid_over_its_base_or_the_default_method():
+    def setup(**preset):
+        return derivo.Setup.of("quartic", method=faulty(preset=lambda: preset))
+
+    based, ge = setup(method="ge", population=7), derivo.Setup.of("quartic", method="ge")
+    assert (based.population, based.operators) == (7, ge.operators)
+    assert setup(algorithm="evolution").operators == derivo.Setup.of("quartic").operators
+    with pytest.raises(SettingError, match="'islands' is an algorithm itself"):
+        derivo.Setup.of("quartic", method="islands", algorithm="evolution")

@@ -75,6 +75,14 @@ class Rows:
         return Rows(np.concatenate(filled) if filled else [], offsets, width)
 
     @staticmethod
+    def join(parts: Iterable["Rows"]) -> Any:
+        """Rows of one kind, one after another."""
+        joiner = RowsJoiner()
+        for part in parts:
+            joiner.add(part)
+        return joiner.finish()
+
+    @staticmethod
     def blank(width: int) -> "Rows":
         """No rows yet, for a kernel to fill."""
         rows = object.__new__(Rows)

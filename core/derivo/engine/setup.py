@@ -28,6 +28,7 @@ from derivo.protocols import (
     Representation,
     Selection,
     declared,
+    defines,
 )
 from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
 from derivo.registry.defaults import DEFAULTS, FUNCTION
@@ -103,7 +104,13 @@ class Setup:
         """Lay the settings over their method's preset, and resolve every name."""
         given = {key: value for key, value in settings.items() if value is not None}
         method = _resolved("method", given.get("method"), DEFAULTS["method"])
-        preset, problem = dict(method.preset()), _resolved("problem", problem)
+        (preset, bases), problem = _preset_of(method), _resolved("problem", problem)
+        if "algorithm" in given and preset.get("algorithm") is method:
+            raise SettingError(
+                f"The method '{name_of('method', method)}' is an algorithm itself. Leave algorithm "
+                "out, or give it to a part.",
+                key="algorithm",
+            )
         if given.keys() & BUDGETS:  # the preset's would cut the user's short
             preset = {key: value for key, value in preset.items() if key not in BUDGETS}
         merged = {**preset, **given, "method": method, "problem": problem}
@@ -113,18 +120,21 @@ class Setup:
         shared = {**preset, **given} if "algorithm" in preset else given
         if whole := declared(merged["algorithm"], Algorithm).arrange(problem, shared):
             return cls._of_parts(merged, dict(whole))
+        if "representation" not in preset:  # it gives only an algorithm, say
+            preset = {**_preset_of(resolve("method", DEFAULTS["method"]))[0], **preset}
         for kind in _SINGLE[1:]:
             merged[kind] = _resolved(kind, given.get(kind), default[kind])
         for key in _SEVERAL:
             merged[key] = _resolved_several(key, given.get(key), preset.get(key, ()))
         for key in (merged.keys() | settings.keys()) - _SETTINGS:
             raise _unknown_setting(key, merged)
-        if "elite" in merged:
+        if merged.get("elite") is not None:
             elite = {"elite": merged["elite"]}
             merged["replacement"] = amend("replacement", merged["replacement"], elite)
         load = partial(_grammar, problem, merged["transforms"])
         with within("grammar"):
-            merged["grammar"] = declared(method, Method).grammar_for(merged.get("grammar"), load)
+            maker = next((each for each in bases if defines(each, "grammar_for")), method)
+            merged["grammar"] = declared(maker, Method).grammar_for(merged.get("grammar"), load)
         return cls(**merged)
 
     @classmethod
@@ -228,6 +238,17 @@ _SETTINGS = attrs.fields_dict(Setup).keys() - {"parts"}
 def _components(setting_of: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
     yield from ((kind, setting_of(kind)) for kind in ("problem", *_SINGLE))
     yield from ((key, each) for key in _SEVERAL for each in setting_of(key))
+
+
+def _preset_of(method: Any) -> tuple[dict[str, Any], list[Any]]:
+    """Laid over that of the `method` that it names, if any. Also gives all those methods."""
+    preset, methods = dict(method.preset()), [method]
+    while "method" in preset:
+        if len(methods) > 100:
+            raise SettingError(f"The method '{name_of('method', method)}' is based on itself.")
+        methods.append(_resolved("method", preset.pop("method")))
+        preset = {**methods[-1].preset(), **preset}
+    return preset, methods
 
 
 def _resolved(key: str, spec: Spec, default: Spec = None) -> Any:

@@ -18,8 +18,7 @@ from derivo import (
 )
 from derivo.errors import suggest
 from derivo.native import Floats, Rng
-from derivo.protocols import Method, declared
-from derivo.registry import Spec, resolve
+from derivo.registry import Spec
 
 _OF_TREES: Mapping[str, Callable[[Derivations], Any]] = {
     "size": lambda trees: trees.choice_nodes,
@@ -91,11 +90,11 @@ class MapElites:
             raise SettingError("bins needs ranges, and is one number or one for each.", key="bins")
 
     def preset(self) -> dict[str, Any]:
-        base = resolve("method", self.base).preset()
-        return {**base, "algorithm": self, "metrics": {"map-elites": ArchiveMeasures()}}
-
-    def grammar_for(self, given: Any, load: Any) -> Any:
-        return declared(resolve("method", self.base), Method).grammar_for(given, load)
+        return {
+            "method": self.base,
+            "algorithm": self,
+            "metrics": {"map-elites": ArchiveMeasures()},
+        }
 
     def start(self, context: RunContext, rng: Rng) -> "Archive":
         return Archive(self, context, rng)

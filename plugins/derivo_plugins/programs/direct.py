@@ -75,8 +75,10 @@ class Direct:
         self, function: Callable[[Any], Any], arguments: list[Any], seed: int, results: list[Any]
     ) -> None:
         def unseeded() -> None:
-            for argument in arguments:  # not map, which would take StopIteration for the end
-                results.append(function(argument))
+            results.extend(map(function, arguments))
+            if len(results) < len(arguments):  # map took the function's StopIteration for the end
+                function(arguments[len(results)])
+                raise StopIteration
 
         generators = self._generators
         if self._draws is False:

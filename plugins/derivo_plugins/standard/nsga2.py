@@ -7,8 +7,7 @@ import numpy as np
 
 from derivo import Individual, Population, settings
 from derivo.native import Floats, Indices, Rng
-from derivo.protocols import Method, declared
-from derivo.registry import Spec, resolve
+from derivo.registry import Spec
 from derivo_plugins.standard import binding
 
 _PARSIMONY = "Also minimise the choice nodes. Default: if the problem has only one objective."
@@ -73,14 +72,12 @@ class Nsga2:
     parsimony: bool | None = settings.flag(None, _PARSIMONY)
 
     def preset(self) -> dict[str, Any]:
-        base = resolve("method", self.base)
-        preset = {key: value for key, value in base.preset().items() if key != "elite"}
-        preset["selection"] = CrowdedTournament(parsimony=self.parsimony)
-        preset["replacement"] = CrowdedSurvival(parsimony=self.parsimony)
-        return preset
-
-    def grammar_for(self, given: Any, load: Any) -> Any:
-        return declared(resolve("method", self.base), Method).grammar_for(given, load)
+        return {
+            "method": self.base,
+            "elite": None,
+            "selection": CrowdedTournament(parsimony=self.parsimony),
+            "replacement": CrowdedSurvival(parsimony=self.parsimony),
+        }
 
 
 def pareto_front(population: Population, parsimony: bool | None = None) -> list[Individual]:
