@@ -1,4 +1,4 @@
-"""How each of the shared grammars is to be read."""
+"""How each of the shared grammars is to be read, and a grammar as wide as a real language."""
 
 from derivo import Grammar
 
@@ -27,3 +27,31 @@ def paths(shared):
 
 def grammars(shared):
     return [Grammar.from_file(path, **reading(shared, path)) for path in paths(shared)]
+
+
+C_LIKE = """
+<prog> ::= <fn> | <fn> <prog>
+<fn> ::= int f(int a) <block>
+<block> ::= { <ss> }
+<ss> ::= <st> | <st> <ss>
+<st> ::= <e0>; | <block> | if (<e0>) <st> | if (<e0>) <st> else <st>
+       | while (<e0>) <st> | for (<e0>;<e0>;<e0>) <st> | return <e0>;
+<e0> ::= <e1> | <e0> , <e1>
+<e1> ::= <e2> | <e1> = <e2> | <e1> += <e2>
+<e2> ::= <e3> | <e2> "||" <e3>
+<e3> ::= <e4> | <e3> && <e4>
+<e4> ::= <e5> | <e4> "|" <e5>
+<e5> ::= <e6> | <e5> ^ <e6>
+<e6> ::= <e7> | <e6> & <e7>
+<e7> ::= <e8> | <e7> == <e8> | <e7> != <e8>
+<e8> ::= <e9> | <e8> "<" <e9> | <e8> ">" <e9> | <e8> "<=" <e9> | <e8> ">=" <e9>
+<e9> ::= <e10> | <e9> "<<" <e10> | <e9> ">>" <e10>
+<e10> ::= <e11> | <e10> + <e11> | <e10> - <e11>
+<e11> ::= <e12> | <e11> * <e12> | <e11> / <e12> | <e11> % <e12>
+<e12> ::= <p> | -<e12> | !<e12> | <p>[<e0>] | f(<e0>)
+<p> ::= a | 1 | (<e0>)
+"""
+
+
+def distance_from_a_sum(program):
+    return abs(program.count("1") - 40) + abs(program.count("+") - 30) + program.count("-")

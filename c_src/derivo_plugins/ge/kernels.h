@@ -12,7 +12,8 @@ typedef struct {
     const dv_grammar *grammar;
     dv_limits limits;
     int64_t codon_bits, wraps, max_length;
-    bool eager; /* a rule with one production uses a codon too */
+    bool eager;                   /* a rule with one production uses a codon too */
+    const uint32_t (*endings)[2]; /* as in completion.h, or NULL to leave a genome invalid */
     /* Where the codons' choices repeat with a short period, a table holds them all. A look-up then
      * no longer waits for a remainder that waits for the previous look-up. */
     dv_decision *decisions; /* [codon % period][rule], or NULL */
@@ -58,4 +59,17 @@ typedef struct {
 
 /* Its settings are a dv_mutating. */
 dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
+                           const dv_rows *trees, dv_generator *generator);
+
+typedef struct {
+    const dv_mapper *mapper;
+    double probability;
+    double rate, events; /* a codon's chance is rate + events / the codons that are exposed */
+    int64_t codon_bits;
+    bool within_used; /* a valid genome exposes only the codons that were read */
+    dv_kernel decoder;
+} dv_redrawing;
+
+/* Codon mutation with a chance of its own for each genome. Its settings are a dv_redrawing. */
+dv_status dv_redraw_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
                            const dv_rows *trees, dv_generator *generator);

@@ -1,4 +1,5 @@
 #include "derivo/codons.h"
+#include "derivo_plugins/ge/completion.h"
 #include "derivo_plugins/ge/eager.h"
 
 static inline uint32_t number_for(const dv_mapper *mapper, const dv_rule *rule, uint32_t codon) {
@@ -101,6 +102,27 @@ static dv_shape map_eagerly(const dv_mapper *mapper, const dv_space *space, dv_t
     return fits ? dv_outcome(&walk, space->limits) : (dv_shape){0, 0, 0};
 }
 
+/* Maps a genome again that gave no valid tree. */
+static __attribute__((noinline)) dv_shape complete(const dv_mapper *mapper, const dv_space *space,
+                                                   dv_tally *tally, dv_row genome) {
+    uint64_t length = (uint64_t)genome.length, available = length * (uint64_t)(mapper->wraps + 1);
+    uint64_t used = mapper->eager ? dv_idle_at_start(tally) : 0;
+    dv_completion completion = dv_begin_completion(space->grammar, mapper->endings, space->limits);
+    dv_walk walk = dv_begin(space);
+    while (dv_unfinished(&walk, space->limits)) {
+        uint32_t number = dv_ending(&completion, walk.site);
+        if (used < available) {
+            uint32_t codon = dv_get(genome, (int64_t)(used < length ? used : used % length));
+            number = number_for(mapper, &space->grammar->rules[dv_rule_of(walk.site)], codon);
+            number = dv_afford(&completion, walk.site, number);
+        }
+        space->choices[walk.shape.nodes] = number;
+        dv_expand(&walk, dv_production_at(space->grammar, number));
+        used += 1 + (mapper->eager ? dv_idle_after(tally, number) : 0);
+    }
+    return dv_outcome(&walk, space->limits);
+}
+
 dv_status dv_map(const void *settings, dv_rows *out, const dv_rows *genomes) {
     const dv_mapper *mapper = settings;
     DV_TRY(dv_reserve(out, genomes->count, 32 * genomes->count));
@@ -112,6 +134,8 @@ dv_status dv_map(const void *settings, dv_rows *out, const dv_rows *genomes) {
         dv_row genome = dv_row_at(genomes, index);
         dv_shape shape = DV_USUALLY(!mapper->eager) ? map_row(mapper, &space, genome)
                                                     : map_eagerly(mapper, &space, &tally, genome);
+        if (!DV_USUALLY(!mapper->endings) && !shape.height && genome.length <= mapper->max_length)
+            shape = complete(mapper, &space, &tally, genome);
         status = dv_append_derivation(out, space.choices, shape);
     }
     dv_close_space(&space);

@@ -76,19 +76,26 @@ static dv_status cross_pairs(dv_rows *out, dv_tally *tally, const dv_rows *genom
     return genomes->count % 2 ? dv_append_copy(out, genomes, genomes->count - 1) : DV_OK;
 }
 
+/* Maps genomes that came without their trees. The caller frees `mapped`. */
+static dv_status find_trees(const dv_rows **trees, dv_rows **mapped, dv_kernel decoder,
+                            const dv_rows *genomes) {
+    if (*trees)
+        return DV_OK;
+    if (!(*trees = *mapped = dv_new_rows(sizeof(uint32_t), true)))
+        return DV_NO_MEMORY;
+    return decoder.decode(decoder.settings, *mapped, genomes);
+}
+
 dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_rows *genomes,
                                  const dv_rows *trees, dv_generator *generator) {
     const dv_crossing *crossing = settings;
     dv_rows *mapped = NULL;
     dv_tally tally = {0};
     dv_status status = DV_OK;
-    if (!crossing->within_used) {
+    if (crossing->within_used)
+        status = find_trees(&trees, &mapped, crossing->decoder, genomes);
+    else
         trees = NULL;
-    } else if (!trees) {
-        if (!(trees = mapped = dv_new_rows(sizeof(uint32_t), true)))
-            return DV_NO_MEMORY;
-        status = crossing->decoder.decode(crossing->decoder.settings, mapped, genomes);
-    }
     if (status == DV_OK && (status = dv_open_tally_for(&tally, crossing->mapper, trees)) == DV_OK)
         status = cross_pairs(out, &tally, genomes, trees, *crossing, dv_seed_from(generator));
     free(tally.after);
@@ -127,4 +134,31 @@ dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *ge
         place -= places;
     }
     return DV_OK;
+}
+
+dv_status dv_redraw_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
+                           const dv_rows *trees, dv_generator *generator) {
+    const dv_redrawing *how = settings;
+    dv_rows *mapped = NULL;
+    dv_tally tally = {0};
+    DV_TRY(dv_extend(out, genomes, 0, genomes->count));
+    dv_random random = dv_seeded(dv_seed_from(generator));
+    dv_status status =
+        how->within_used ? find_trees(&trees, &mapped, how->decoder, genomes) : DV_OK;
+    if (status == DV_OK)
+        status = dv_open_tally_for(&tally, how->mapper, trees);
+    for (int64_t index = 0; index < genomes->count && status == DV_OK; index++) {
+        int64_t length = out->offsets[index + 1] - out->offsets[index];
+        int64_t used = how->within_used ? dv_codons_of(&tally, trees, index) : 0;
+        int64_t exposed = used && used < length ? used : length;
+        if (!exposed || !dv_chance(&random, how->probability))
+            continue;
+        uint8_t *codons = out->values + out->offsets[index] * out->width;
+        double scale = dv_gap_scale(fmin(how->rate + how->events / (double)exposed, 1));
+        for (int64_t at = dv_gap(&random, scale); at < exposed; at += 1 + dv_gap(&random, scale))
+            dv_set(codons, out->width, at, dv_random_codon(&random, how->codon_bits));
+    }
+    free(tally.after);
+    dv_free_rows(mapped);
+    return status;
 }

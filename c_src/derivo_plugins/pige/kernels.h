@@ -8,6 +8,7 @@ typedef struct {
     dv_limits limits;
     int64_t rule_bits, wraps, max_length;
     bool shuffled; /* encode in a random order; otherwise every order codon is 0, the leftmost */
+    const uint32_t (*endings)[2]; /* as in GE's completion.h, or NULL to leave a genome invalid */
 } dv_pair_mapper;
 
 /* Its settings are a dv_pair_mapper. */

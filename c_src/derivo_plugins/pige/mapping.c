@@ -1,5 +1,6 @@
 #include "derivo/codons.h"
 #include "derivo/draft.h"
+#include "derivo_plugins/ge/completion.h"
 #include "derivo_plugins/pige/kernels.h"
 
 static dv_shape map_genome(dv_draft own, const dv_pair_mapper *mapper, dv_row genome) {
@@ -19,6 +20,25 @@ static dv_shape map_genome(dv_draft own, const dv_pair_mapper *mapper, dv_row ge
     return dv_draft_finish(draft);
 }
 
+/* Maps a genome again that gave no valid tree. */
+static dv_shape complete(dv_draft *draft, const dv_pair_mapper *mapper, dv_row genome) {
+    const dv_grammar *grammar = mapper->grammar;
+    int64_t bits = mapper->rule_bits, available = genome.length * (mapper->wraps + 1);
+    dv_completion completion = dv_begin_completion(grammar, mapper->endings, draft->space->limits);
+    dv_draft_begin(draft);
+    for (int64_t used = 0; used < available && dv_draft_unfinished(draft); used++) {
+        uint32_t codon = dv_get(genome, used < genome.length ? used : used % genome.length);
+        uint32_t place = (codon >> bits) % draft->open_count;
+        dv_site site = dv_draft_site(draft, place);
+        const dv_rule *rule = &grammar->rules[dv_rule_of(site)];
+        uint32_t number = dv_number_for(grammar, rule, codon & ((1u << bits) - 1), bits);
+        dv_draft_expand(draft, place, dv_afford(&completion, site, number));
+    }
+    while (dv_draft_unfinished(draft))
+        dv_draft_expand(draft, 0, dv_ending(&completion, dv_draft_site(draft, 0)));
+    return dv_draft_finish(draft);
+}
+
 dv_status dv_map_pairs(const void *settings, dv_rows *out, const dv_rows *genomes) {
     const dv_pair_mapper *mapper = settings;
     DV_TRY(dv_reserve(out, genomes->count, 32 * genomes->count));
@@ -27,7 +47,10 @@ dv_status dv_map_pairs(const void *settings, dv_rows *out, const dv_rows *genome
     DV_TRY(dv_open_space(&space, mapper->grammar, mapper->limits));
     dv_status status = dv_open_draft(&draft, &space);
     for (int64_t index = 0; index < genomes->count && status == DV_OK; index++) {
-        dv_shape shape = map_genome(draft, mapper, dv_row_at(genomes, index));
+        dv_row genome = dv_row_at(genomes, index);
+        dv_shape shape = map_genome(draft, mapper, genome);
+        if (mapper->endings && !shape.height && genome.length <= mapper->max_length)
+            shape = complete(&draft, mapper, genome);
         status = dv_append_derivation(out, space.choices, shape);
     }
     dv_close_draft(&draft);

@@ -10,6 +10,7 @@ from derivo import Derivations, Grammar, Limits, Rows, SettingError
 from derivo.data import width_for
 from derivo.native import Indices, Kernel, Pointer, Rng, check, int64s, seed_from
 from derivo_plugins.ge._kernels import ffi, lib
+from derivo_plugins.ge.completion import endings
 
 NOTICEABLE_BIAS = 0.01
 
@@ -84,6 +85,10 @@ class Mapper:
         mapper.period, mapper.rule_count = period, rules
         lib.dv_tabulate(mapper)
 
+    def complete_genomes(self) -> None:
+        """From now on, finish those that run out or would pass a limit."""
+        self._endings = self._pointer.endings = ffi.new("uint32_t[][2]", endings(self.grammar))
+
     def map(self, genomes: Rows) -> Derivations:
         return self.decoder.decode(genomes, Derivations.blank_for(self.grammar))
 
@@ -115,6 +120,14 @@ class Mapper:
         fields = self._pointer, probability, fixed, within_used, max_tail, self.decoder.struct
         settings = ffi.new("dv_crossing *", fields)
         return Kernel(ffi.addressof(lib, "dv_one_point_crossover"), settings, self)
+
+    def redrawing(
+        self, probability: float, rate: float, events: float, within_used: bool
+    ) -> Kernel:
+        chances = probability, rate, events
+        fields = self._pointer, *chances, self.codon_bits, within_used, self.decoder.struct
+        settings = ffi.new("dv_redrawing *", fields)
+        return Kernel(ffi.addressof(lib, "dv_redraw_codons"), settings, self, width=self.width)
 
     def mutation(self, probability: float, rate: float, bitwise: bool) -> Kernel:
         settings = ffi.new("dv_mutating *", (probability, rate, self.codon_bits, bitwise))

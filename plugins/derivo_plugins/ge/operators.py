@@ -69,12 +69,19 @@ class CodonMutation:
 
     rate: float = settings.probability(0.02, "Of redrawing each codon.")
     probability: float = settings.probability(1.0, "Of exposing each individual to that.")
+    events: float | None = settings.number(
+        None, "In place of rate: the codons to redraw in each genome, on average.", low=0
+    )
+    within_used: bool = settings.flag(False, "Redraw only codons that the mapping reads.")
 
     def apply(self, genomes: Rows, context: Context, rng: Rng) -> Rows:
         return context.cached(self.kernel).vary(genomes, rng)
 
     def kernel(self, context: Context) -> Kernel:
-        return mapper_of(context).mutation(self.probability, self.rate, False)
+        if self.events is None and not self.within_used:
+            return mapper_of(context).mutation(self.probability, self.rate, False)
+        rate, events = (self.rate, 0) if self.events is None else (0, self.events)
+        return mapper_of(context).redrawing(self.probability, rate, events, self.within_used)
 
 
 @attrs.frozen(kw_only=True)

@@ -1,8 +1,10 @@
 """Genomes of codons."""
 
+from functools import lru_cache
 from typing import Any, ClassVar, cast
 
 import attrs
+import numpy as np
 
 from derivo import Context, Derivations, Grammar, Limits, Rows, SettingError, settings
 from derivo.grammar import analysis
@@ -11,6 +13,8 @@ from derivo_plugins.ge.binding import Mapper
 
 CODONS = "codons"
 MAX_LENGTH = 1_000_000
+TRIAL_TREES, TRIAL_NODES = 200, 10_000
+TOLERABLE_LOSS = 2 / 3  # with fewer invalid children, completion mostly adds bloat
 
 
 def mapper_of(context: Context) -> Mapper:
@@ -19,7 +23,30 @@ def mapper_of(context: Context) -> Mapper:
 
 def _new_mapper(context: Context) -> Mapper:
     representation = cast(GrammaticalEvolution, context.representation)
-    return representation.mapper_for(context.grammar, context.limits)
+    mapper, complete = (
+        representation.mapper_for(context.grammar, context.limits),
+        representation.complete,
+    )
+    if complete is None:
+        complete = not representation.wraps and lost_to_crossover(context.grammar) > TOLERABLE_LOSS
+    if complete:
+        mapper.complete_genomes()
+    return mapper
+
+
+@lru_cache(maxsize=8)  # every run asks again
+def lost_to_crossover(grammar: Grammar) -> float:
+    """The share of children that run out of codons, in a trial on random trees."""
+    rng, height = np.random.default_rng(0), max(grammar.min_heights.values()) + 4
+    trees = Derivations.random(grammar, TRIAL_TREES, Limits(height, TRIAL_NODES), rng)
+    # The smallest trees come up again and again, but a first population has each only once.
+    larger = np.flatnonzero(trees.lengths > grammar.min_choice_nodes)
+    if not larger.size:
+        return 0.0 if trees.valid.all() else 1.0
+    mapper = Mapper(grammar, Limits(None, 2 * TRIAL_NODES), 32, 0, MAX_LENGTH)
+    parents = mapper.unmap(trees.take(larger), 0.5, rng)
+    children = mapper.crossover(1, False, True, 2).vary(parents, rng)
+    return 1 - float(mapper.map(children).valid.mean())
 
 
 @attrs.frozen(kw_only=True)
@@ -38,6 +65,11 @@ class GrammaticalEvolution:
         high=32,
     )
     wraps: int = settings.integer(0, "Times that the genome may be read again.", high=1_000_000)
+    complete: bool | None = settings.flag(
+        None,
+        "Finish a genome that runs out or passes a limit by the lowest trees, rather than call it "
+        "invalid. Default: without wraps, where crossover would spoil two children in three.",
+    )
     eager: bool | None = settings.flag(
         None, "A rule with one production uses a codon too. Default: only in the ponyge2 dialect."
     )

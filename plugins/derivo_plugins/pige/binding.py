@@ -28,6 +28,10 @@ class PairMapper(Mapper):
         )
         self.decoder = Kernel(ffi.addressof(lib, "dv_map_pairs"), self._pairs, grammar)
 
+    def complete_genomes(self) -> None:
+        super().complete_genomes()
+        self._pairs.endings = self._endings
+
     def unmap(self, derivations: Derivations, tail: float, rng: Rng) -> Rows:
         out, trees = Rows.blank(self.width), self.pointer_of(derivations)
         check(lib.dv_unmap_pairs(out.pointer, self._pairs, trees, tail, seed_from(rng)))
