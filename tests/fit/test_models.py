@@ -25,7 +25,7 @@ EVERYTHING = Grammar.from_text("""
 <op> ::= + <weight=4> | - <weight=4> | * <weight=4> | / <weight=4>
        | % | "<" | "<=" | > | >= | == | !=
 <f> ::= - | abs | square | sqrt | psqrt | not_ | sin | cos | tan | tanh | exp | sigmoid | log
-      | log2 | log10 | plog | rlog
+      | log2 | log10 | plog | rlog | zlog | pinv
 <g> ::= min | max | pdiv | aq | ppow | and_ | or_ | xor | nand | nor
 """)
 

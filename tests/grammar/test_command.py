@@ -1,9 +1,14 @@
 import json
+import random
+from xml.etree import ElementTree
 
 import pytest
 
 import oracles
-from derivo import Grammar
+from derivo import Grammar, evolve
+from derivo_plugins.toolkit import Tree
+from derivo_plugins.toolkit.binding import plain_genomes
+from derivo_plugins.toolkit.genomes import read_genome
 
 PADDED = "<s> ::= <e>;\n<e> ::= <e>+<e> | x[<i>]\n<i> ::= GE_RANGE:dataset_n_vars"
 
@@ -136,3 +141,23 @@ def test_a_mistake_is_named(tool, command, text, arguments, stdin, message):
     result = tool(command, text, *arguments, stdin=stdin)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_the_compiled_reader_of_genomes_agrees_with_python_s_or_stands_back():
+    rng, read = random.Random(1), 0
+    pieces = [*["7", "0", "255"] * 4, *[" ", ", "] * 3, *",;\t[]\n\n-.\0é", "4294967296", "]\n["]
+    for _ in range(3000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(8)))
+        if (genomes := plain_genomes(text, 2**32 - 1)) is not None:
+            lines = [read_genome(line, "") for line in text.split("\n")]
+            assert [row.tolist() for row in genomes] == [each for each in lines if each], text
+            read += 1
+    assert read > 500
+
+
+def test_a_notebook_shows_an_individual_s_text_and_tree():
+    grammar = Grammar.from_text("<s> ::= <t>&\n<t> ::= '<i>' | '<i>'<t>")
+    shown = Tree.of(grammar, evolve(len, grammar=grammar, generations=1).best)._repr_html_()
+    page = ElementTree.fromstring(f"<body>{shown}</body>")
+    assert [page.findtext("pre"), page.findtext("p")] == ["<i>&", "Height 2"]
+    assert [each.text for each in page.findall(".//{*}text")] == ["<s>", "<t>", "'<i>'", "'&'"]

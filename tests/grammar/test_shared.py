@@ -1,10 +1,12 @@
 """Other people's grammars, against what their own tools make of them."""
 
 import json
+import math
 
+import numpy as np
 import pytest
 
-from derivo import Grammar, GrammarError, Limits, Rows
+from derivo import Grammar, GrammarError, Limits, Phenotypes, Rows, Setup
 from derivo_plugins.ge.representation import GrammaticalEvolution
 from grammar import corpus
 
@@ -80,3 +82,31 @@ def test_weights_and_ranges_change_no_file(shared):
         productions = [each for rule in grammar.declared for each in rule.productions]
         assert {each.weight for each in productions} == {1}
         assert bool(grammar.tables.ranges) == grammar.source.endswith("test_gec.bnf")
+
+
+class Infix:
+    """Python's way to an operator of one's own, with which SGE divides."""
+
+    def __init__(self, left=None):
+        self.left = left
+
+    def __ror__(self, left):
+        return Infix(left)
+
+    def __or__(self, right):
+        return self.left / right if right else 1
+
+
+def test_sge_s_functions_score_as_in_python(shared, rng):
+    x, names = rng.integers(-2, 3, (6, 13)).astype(float), {"_div_": Infix(), "_exp_": math.exp}
+    names |= {"_log_": lambda a: math.log(a) if a > 0 else 0, "_inv_": lambda a: 1 / a if a else 1}
+    names |= {"sin": math.sin, "cos": math.cos}
+    data = {**{f"c{i}": column for i, column in enumerate(x.T)}, "y": np.zeros(6)}
+    grammar = {"file": shared / "grammars/sge3/bostonhousing.bnf", "dialect": "sge"}
+    setup = Setup.of({"name": "regression", "data": data, "metric": "mae"}, grammar=grammar)
+    trees = setup.grammar.sample_derivations(300, max_height=5, seed=1)
+    texts, evaluate = trees.phenotypes(), setup.problem.prepare(setup.grammar, rng).evaluate
+    assert sum("|_div_|" in text for text in texts) > 20
+    wanted = [np.mean([abs(eval(t, names, {"x": row})) for row in x.tolist()]) for t in texts]
+    assert evaluate(texts, 0) == pytest.approx(wanted)
+    assert evaluate(Phenotypes(list(texts)), 0) == pytest.approx(wanted)

@@ -59,6 +59,8 @@ typedef enum {
     DV_PLOG,  /* ln(1 + |a|) */
     DV_RLOG,  /* ln |a|, or 1 at 0 */
     DV_PLOG2, /* log2 a, or 1 unless a > 0 */
+    DV_ZLOG,  /* ln a, or 0 unless a > 0 */
+    DV_PINV,  /* 1 / a, or 1 at 0 */
     /* A problem's own primitive; `index` tells it which */
     DV_PRIMITIVE
 } dv_op;

@@ -68,6 +68,8 @@ static DV_INLINE token scan(const dv_language *language, const char *text) {
     if (characters[(uint8_t)*text] == DV_PUNCTUATION) {
         if (!*text)
             return (token){initial, text, text};
+        if (text[1] == '_' && !strncmp(text, "|_div_|", 7)) /* SGE's protected division */
+            return (token){slot_for(language, name_key(text, 7)), text, text + 7};
         const dv_symbol *pair = slot_for(language, name_key(text, 2));
         return pair->key && text[1] ? (token){pair, text, text + 2}
                                     : (token){initial, text, text + 1};

@@ -111,6 +111,8 @@ static DV_INLINE void operate(const dv_node *node, value *out, const value *cons
     case DV_PLOG: EACH_ROW(log(1 + fabs(a)));
     case DV_RLOG: EACH_ROW(log(a == 0 ? (value)2.718281828459045 : fabs(a)));
     case DV_PLOG2: EACH_ROW_IF_NEWER(log2(a <= 0 ? 2 * one : a));
+    case DV_ZLOG: EACH_ROW(log(a <= 0 ? one : a));
+    case DV_PINV: EACH_ROW(one / (a == 0 ? one : a));
     case DV_IF: {
         const value *otherwise = operands[2];
         first = operands[node->index], second = operands[!node->index];

@@ -56,6 +56,8 @@ static DV_INLINE void differentiate(const dv_node *node, int which, double *out,
         case DV_LOG10: SLOPE(1 / (a * ln10));
         case DV_PLOG: SLOPE(copysign(1.0, a) / (1 + fabs(a)));
         case DV_PLOG2: SLOPE(a > 0 ? 1 / (a * ln2) : 0);
+        case DV_ZLOG: SLOPE(a > 0 ? 1 / a : 0);
+        case DV_PINV: SLOPE(a == 0 ? 0 : -v * v);
         default: SLOPE(0);
         }
     } else {

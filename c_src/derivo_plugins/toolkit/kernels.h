@@ -62,3 +62,7 @@ dv_status dv_parser_derivation(const dv_parser *parser, uint32_t *productions, i
 
 /* Once it has ended: sets the flag of each dot that it reached at its last position. */
 void dv_parser_last_dots(const dv_parser *parser, bool *reached);
+
+/* Reads lines such as 3 14 15 or [3, 14, 15] into rows of 4 bytes, and refuses any other spelling
+ * or a codon above `top`. A zero byte follows the text. */
+dv_status dv_read_genomes(dv_rows *out, const char *text, int64_t length, uint32_t top);

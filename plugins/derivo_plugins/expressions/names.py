@@ -1,5 +1,6 @@
-"""The function names that grammars of this field use: NumPy's, PonyGE2's, GRAPE's and Koza's."""
+"""The function names of this field's grammars: NumPy's, PonyGE2's, GRAPE's, SGE's, Koza's."""
 
+from derivo_plugins.expressions.syntaxes import BIT_OR
 from derivo_plugins.expressions.vocabulary import OUTPUT, Meaning, operation
 
 
@@ -19,7 +20,7 @@ _LOGIC = {
 _STANDARD = ("sqrt", "tan", "tanh", "exp", "log", "log2", "log10")
 _ARITHMETIC = {
     **{op: f"{op} np.{op} math.{op}" for op in _STANDARD},
-    **{op: op for op in ("aq", "psqrt", "plog", "rlog", "ppow", "sigmoid")},
+    **{op: op for op in ("aq", "psqrt", "plog", "rlog", "zlog", "pinv", "ppow", "sigmoid")},
     "sin": "sin psin np.sin math.sin",
     "cos": "cos pcos np.cos math.cos",
     "modulo": "np.mod",
@@ -41,11 +42,16 @@ _ARITHMETIC = {
     "less_equal": "less_than_or_equal",
     "greater_equal": "greater_than_or_equal",
 }
+_SGE = {"pdiv": "protdiv", "zlog": "_log_", "pinv": "_inv_", "psqrt": "_sqrt_", "exp": "_exp_"}
+_SGE_NAMES = {
+    **_named({**_SGE, "sigmoid": "_sig_"}),
+    "|_div_|": Meaning("operator", "pdiv", binds=(BIT_OR, BIT_OR)),  # Python's |, overloaded
+}
 
 BOOLEAN_NAMES = {**_named(_LOGIC), "output": OUTPUT}
 BOOLEAN_OPERATORS = frozenset({"and", "or", "xor", "not", "equal", "unequal", "if"})
 
-REAL_NAMES = {**BOOLEAN_NAMES, **_named(_ARITHMETIC)}
+REAL_NAMES = {**BOOLEAN_NAMES, **_named(_ARITHMETIC), **_SGE_NAMES}
 # Without xor, a grammar that writes x^2 is read as Lua.
 REAL_OPERATORS = BOOLEAN_OPERATORS - {"xor"} | {
     *("add", "subtract", "multiply", "divide", "pdiv", "modulo", "power"),

@@ -6,6 +6,7 @@ import attrs
 
 _UNARY = (
     "negate abs square sqrt psqrt not sin cos tan tanh exp sigmoid log log2 log10 plog rlog plog2"
+    " zlog pinv"
 )
 _BINARY = (
     "add subtract multiply divide min max pdiv aq modulo power ppow "

@@ -132,6 +132,8 @@ def _sympy_operations() -> dict[str, Callable[..., Any]]:
         "psqrt": lambda a: sp.sqrt(sp.Abs(a)),
         "plog": lambda a: sp.log(1 + sp.Abs(a)),
         "rlog": lambda a: where(sp.Eq(a, 0), 1, sp.log(sp.Abs(a))),
+        "zlog": lambda a: where(a <= 0, 0, sp.log(a)),
+        "pinv": lambda a: where(sp.Eq(a, 0), 1, 1 / a),
         "ppow": lambda a, b: sp.Abs(a) ** b,
         "sigmoid": lambda a: 1 / (1 + sp.exp(-a)),
     }

@@ -28,6 +28,14 @@ def rlog(a: Any) -> Any:
     return np.where(a == 0, 1.0, np.log(np.abs(a)))
 
 
+def zlog(a: Any) -> Any:
+    return np.log(np.where(a <= 0, 1.0, a))
+
+
+def pinv(a: Any) -> Any:
+    return 1 / np.where(a == 0, 1.0, a)
+
+
 def ppow(a: Any, b: Any) -> Any:
     return np.abs(a) ** b
 

@@ -1,1 +1,8 @@
-"""Matching a string."""
+"""Matching a text: the smallest problem on which to watch a method work."""
+
+from derivo import Offers, hookimpl
+
+
+@hookimpl
+def derivo_problems() -> Offers:
+    return {"string-match": f"{__name__}.matching:StringMatch"}

@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from derivo import Grammar, LimitError, native
+from derivo import Grammar, LimitError, Rows, native
 from derivo.grammar import Range
 from derivo_plugins.toolkit._kernels import ffi, lib
 from derivo_plugins.toolkit.network import Network
@@ -67,3 +67,13 @@ class Pass:
         reached = np.zeros(len(self._parser.network.edges), bool)
         lib.dv_parser_last_dots(self._pointer, native.booleans(reached))
         return self._parser.network.characters_after(np.flatnonzero(reached).tolist())
+
+
+def plain_genomes(lines: str, top: int) -> Rows | None:
+    """A genome for each line that is not blank. None unless all are spelt in the usual way."""
+    genomes, text = Rows.blank(4), lines.encode(errors="replace")
+    status = lib.dv_read_genomes(genomes.pointer, text, len(text), top)
+    if status == native.REFUSED:
+        return None
+    native.check(status)
+    return genomes

@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,12 +95,11 @@ def _show(entries: Iterable[str]) -> None:
     click.echo("".join(entries), nl=False, color=True)
 
 
-def _input_lines() -> Iterator[tuple[str, str]]:
-    """Each line of standard input, with its place."""
+def _input_lines() -> Iterator[str]:
+    """Each line of standard input, with its end."""
     try:
         with click.open_file("-", encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
-                yield f"Standard input, line {number}", line.rstrip("\r\n")
+            yield from lines
     except UnicodeError:
         raise DataError("Standard input is not UTF-8 text.") from None
 
@@ -109,7 +108,7 @@ def _input_phenotypes(grammar: Grammar) -> Iterator[str]:
     """A blank line counts only where the grammar can write it."""
     from derivo_plugins.toolkit import parsing
 
-    for _, line in _input_lines():
+    for line in (each.rstrip("\r\n") for each in _input_lines()):
         try:
             yield line if line.strip() else parsing.parse(grammar, line).phenotype
         except DataError:
@@ -182,26 +181,25 @@ def reduce(reading: Reading, as_json: bool, **settings: Any) -> None:
 
 @grammar_command.command("map")
 @_reads_grammar
+@click.option("--complete", is_flag=True, help="Finish a genome that runs out, as ge can.")
 @_options(_codon_options, _wraps_option, _height_option, _tree_option)
 def map_command(reading: Reading, as_json: bool, draw: bool, **settings: Any) -> None:
     """Map each line of standard input: 3 14 15, or [3, 14, 15], or SGE's [[0], [1, 2]]."""
-    from derivo_plugins.toolkit.genomes import GenomeReader, read_genome
+    from derivo_plugins.toolkit.genomes import GenomeReader, Mapped
 
     reader = GenomeReader(Grammar(*reading), **settings)
 
-    def entries() -> Iterator[str]:
-        for phenotype, used, tree in reader.finish():
+    def entries(mapped: list[Mapped]) -> Iterator[str]:
+        for phenotype, used, tree in mapped:
             height = tree.height if tree and as_json else None
             record = {"phenotype": phenotype, "used_codons": used, "height": height}
             line = "(invalid)" if phenotype is None else phenotype
             yield _entry(record, line, tree, as_json, draw)
 
-    for number, (place, line) in enumerate(_input_lines(), 1):
-        if (genome := read_genome(line, place)) is not None:
-            reader.add(genome, place)
-        if number % BATCH == 0:
-            _show(entries())
-    _show(entries())
+    lines, first = _input_lines(), 1
+    while batch := list(islice(lines, BATCH)):
+        _show(entries(reader.map_lines(batch, "Standard input", first)))
+        first += len(batch)
 
 
 @grammar_command.command()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from derivo import DataError, Derivations, Grammar, Limits, Rows
 from derivo.grammar import Range
 from derivo_plugins.ge import MAX_LENGTH, GrammaticalEvolution
+from derivo_plugins.toolkit.binding import plain_genomes
 from derivo_plugins.toolkit.trees import Tree
 
 
@@ -48,6 +49,8 @@ class GenomeReader:
         self._grammar, self._limits = grammar, Limits(max_height)
         method = GrammaticalEvolution(**{"max_length": MAX_LENGTH, **settings})
         self._mapper = method.mapper_for(grammar, self._limits)
+        if method.complete:
+            self._mapper.complete_genomes()
         # A remainder suits codons of any size, but weights divide the range of one size.
         weighted = any(len({p.weight for p in r.productions}) > 1 for r in grammar.rules.values())
         self._bits = self._mapper.codon_bits if weighted or method.codon_bits else 32
@@ -97,14 +100,29 @@ class GenomeReader:
         tree = Tree(Derivations(grammar, Rows.of([numbers]), self._limits))
         return Mapped(tree.phenotype, used, tree) if tree.height else Mapped()
 
+    def map_lines(self, lines: list[str], source: str, first: int) -> list[Mapped]:
+        """Map lines that keep their ends. Errors number them from `first`."""
+        genomes = plain_genomes("".join(lines), (1 << self._bits) - 1)
+        if genomes is not None and genomes.lengths.max(initial=0) <= MAX_LENGTH:
+            return self._map(genomes)
+        for number, line in enumerate(lines, first):
+            place = f"{source}, line {number}"
+            if (genome := read_genome(line.rstrip("\r\n"), place)) is not None:
+                self.add(genome, place)
+        return self.finish()
+
+    def _map(self, genomes: Rows) -> list[Mapped]:
+        trees = self._mapper.map(genomes)
+        counts = self._mapper.used_codons(trees).tolist()
+        columns = zip(trees.heights.tolist(), trees.phenotypes(), counts, strict=True)
+        return [
+            Mapped(text, used, Tree(trees, index)) if height else Mapped()
+            for index, (height, text, used) in enumerate(columns)
+        ]
+
     def finish(self) -> list[Mapped]:
         """Map the genomes added since the last call."""
-        trees = self._mapper.map(Rows.of(self._genomes))
-        columns = zip(trees.valid, trees.phenotypes(), self._mapper.used_codons(trees), strict=True)
-        mapped = [
-            Mapped(text, int(used), Tree(trees, index)) if valid else Mapped()
-            for index, (valid, text, used) in enumerate(columns)
-        ]
+        mapped = self._map(Rows.of(self._genomes))
         for index, each in self._structured.items():
             mapped[index] = each
         self._genomes, self._structured = [], {}

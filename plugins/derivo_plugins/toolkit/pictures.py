@@ -39,7 +39,8 @@ def as_svg(labels: Sequence[Label]) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
         f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="monospace" font-size="13" '
-        'text-anchor="middle" xml:space="preserve"><rect width="100%" height="100%" fill="white"/>'
+        'text-anchor="middle" xml:space="preserve" style="max-width: none">'
+        '<rect width="100%" height="100%" fill="white"/>'
         f'<path d="{"".join(edges)}" stroke="#999" fill="none"/>{"".join(words)}</svg>'
     )
 

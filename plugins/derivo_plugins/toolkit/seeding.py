@@ -1,6 +1,7 @@
 """Starts a run from known programs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,10 @@ import numpy as np
 from derivo import (
     DERIVATION,
     Context,
+    DataError,
     Derivations,
+    Individual,
+    Population,
     Rows,
     SettingError,
     settings,
@@ -18,23 +22,46 @@ from derivo import (
 from derivo.native import Rng
 from derivo.protocols import Initialiser, declared
 from derivo.registry import resolve
-from derivo_plugins.toolkit.parsing import SECONDS, parse, parse_file
+from derivo_plugins.toolkit.parsing import SECONDS, parse
+from derivo_plugins.toolkit.seed_files import read_seed
 from derivo_plugins.toolkit.trees import Tree
 
 
 def _paths(value: Any) -> tuple[Path, ...]:
-    several = value if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(each, str | Path) and Path(each).is_file() for each in several):
-        raise ValueError("the paths of files that exist.")
-    return tuple(map(Path, several))
+    files: list[Path] = []
+    for each in value if isinstance(value, list | tuple) else [value]:
+        if not isinstance(each, str | Path) or not Path(each).exists():
+            raise ValueError("the paths of files that exist.")
+        files += sorted(Path(each).glob("*.txt")) if Path(each).is_dir() else [Path(each)]
+    return tuple(files)
+
+
+def _programs(value: Any) -> tuple[str, ...]:
+    """Also individuals, or a population. Other tools give None for an invalid one."""
+    if isinstance(value, Population):
+        value = value.derivations.phenotypes(np.flatnonzero(value.derivations.valid))
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    texts = [each.phenotype if isinstance(each, Individual) else each for each in several]
+    if not all(isinstance(each, str | None) for each in texts):
+        raise ValueError("a phenotype, a list of them, or a population.")
+    return tuple(each for each in texts if each is not None)
 
 
 @attrs.frozen(kw_only=True)
 class Seeded:
     """Puts known programs in the first population, and leaves the rest to another initialiser."""
 
-    programs: Sequence[str] = settings.names((), "Phenotypes, exactly as the grammar writes them.")
-    files: Sequence[Path] = settings.field((), "Files of one program each.", _paths, path=True)
+    programs: Sequence[str] = settings.field(
+        (),
+        "Phenotypes, exactly as the grammar writes them. Invalid individuals are left out.",
+        _programs,
+    )
+    files: Sequence[Path] = settings.field(
+        (),
+        "Files of one program or one PonyGE2 individual each, or folders of such .txt files.",
+        _paths,
+        path=True,
+    )
     copies: int = settings.integer(1, "Of each program.", low=1)
     rest: Any = settings.anything("ramped-half-and-half", "The initialiser for the other places.")
     seconds: float = settings.number(SECONDS, "CPU time to parse one program in.", low=0)
@@ -44,8 +71,17 @@ class Seeded:
 
     def _seeds(self, context: Context) -> Derivations:
         options: dict[str, Any] = {"max_height": context.limits.height, "seconds": self.seconds}
-        trees = [parse(context.grammar, each, **options) for each in self.programs]
-        trees += [parse_file(context.grammar, path, **options) for path in self.files]
+        known = {
+            text: parse(context.grammar, text, **options)
+            for text in dict.fromkeys(self.programs)
+            if text
+        }
+        with suppress(DataError):  # an invalid individual's phenotype is empty too
+            known |= {"": parse(context.grammar, "")} if "" in self.programs else {}
+        trees = [known[text] for text in self.programs if text in known]
+        trees += filter(None, (read_seed(context.grammar, path, **options) for path in self.files))
+        if not trees:
+            raise SettingError("every one of the seeds is an invalid individual.")
         rows = Rows.of(tree.derivations[0] for tree in trees)
         seeds = Derivations(context.grammar, rows, context.limits)
         for tree, valid in zip(trees, seeds.valid, strict=True):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from html import escape
 from itertools import islice
 from typing import Any
 
 import attrs
 import numpy as np
 
-from derivo import Derivations, Grammar, LimitError, Limits
+from derivo import Derivations, Grammar, Individual, LimitError, Limits, Rows
 from derivo.grammar import Nonterminal, Range, Symbol
 from derivo_plugins.ge import GrammaticalEvolution, Mapper
 from derivo_plugins.toolkit import pictures
@@ -29,13 +30,19 @@ class Tree:
     derivations: Derivations
     index: int = 0
 
+    @staticmethod
+    def of(grammar: Grammar, individual: Individual) -> "Tree":
+        """The tree of an individual, such as a result's `best`, under its run's grammar."""
+        return Tree(Derivations(grammar, Rows.of([individual.derivation]), Limits()))
+
     @property
     def phenotype(self) -> str:
         return self.derivations.phenotypes(np.array([self.index]))[0]
 
     @property
     def height(self) -> int:
-        return int(self.derivations.heights[self.index])
+        trees = self.derivations
+        return int(trees.pointer.shapes[range(len(trees))[self.index]].height)
 
     def genome(self, seed: int = 0, **settings: Any) -> list[int]:
         """Codons that map to this tree, and no more. The settings are those of `ge`."""
@@ -78,6 +85,16 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"<Tree of height {self.height}: {self.phenotype[:200]!r}>"
+
+    def _repr_html_(self) -> str:
+        """A wide picture scrolls. As an image, a notebook would shrink it beyond reading."""
+        picture = self._repr_svg_() or f"It has more than {MAX_PICTURE:,} nodes to draw."
+        text = self.phenotype
+        return (
+            f'<pre style="white-space: pre-wrap">{escape(text[:2000])}{" …" * (len(text) > 2000)}'
+            f"</pre><p>Height {self.height}</p>"
+            f'<div style="overflow: auto; max-height: 40em">{picture}</div>'
+        )
 
     def _repr_svg_(self) -> str | None:
         try:
