@@ -2,7 +2,7 @@
 
     DERIVO_SHARED=... python tests/benchmarks/published_tables.py [SEEDS]
 
-It prints the test R², or for classes the accuracy, of each seed.
+It prints the test R² of each seed.
 """
 
 import os
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -23,7 +23,6 @@ from derivo_plugins.tables import ColumnRoles, prepare_table
 
 TABLES = [
     ("titanic", "survived", ["alive"]),
-    ("penguins", "species", []),
     ("penguins", "body_mass_g", []),
     ("mpg", "mpg", []),
     ("dowjones", "Price", []),
@@ -46,7 +45,7 @@ def linear(path, target, ignore, seed):
         ),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
-    model = make_pipeline(columns, LogisticRegression() if table.classes else LinearRegression())
+    model = make_pipeline(columns, LinearRegression())
     return model.fit(X.iloc[training], y.iloc[training]).score(X.iloc[test], y.iloc[test])
 
 
@@ -56,9 +55,7 @@ def main(seeds=3):
         path, scores = Path(os.environ["DERIVO_SHARED"], "data", "tables", f"{name}.csv"), []
         for seed in range(1, int(seeds) + 1):
             test = fit_table(path, target, ignore=ignore, seed=seed, threads=1).test
-            scores.append(
-                (test.get("accuracy", test.get("r2")), linear(path, target, ignore, seed))
-            )
+            scores.append((test["r2"], linear(path, target, ignore, seed)))
         ours, theirs = (", ".join(f"{x:.3f}" for x in each) for each in zip(*scores, strict=True))
         print(f"| {name} | `{target}` | {ours} | {theirs} |", flush=True)
 

@@ -17,6 +17,7 @@ _EXACT = 1e-20  # an error below this share of a constant's error is rounding
 _MOST_EVIDENCE = 2000  # rows; with more, a part must still earn as much as with these
 _WIDE_ODDS = 100  # stands for the range of a target of classes
 _WILD = 0.04  # of each node's price; a small formula may well be a law that does grow
+_WILD_EVIDENCE = 600  # rows; with fewer, that price would decide between fits that are not alike
 _DISTRUST = 1.5  # a search favours the formulas whose optimism it has underrated
 
 
@@ -70,6 +71,7 @@ class FormulaJudge:
         shares = np.ones(self.fitting.rows) if task.weights is None else task.weights[:rows]
         evidence = min(shares.sum() ** 2 / (shares**2).sum(), _MOST_EVIDENCE)  # Kish's sample size
         self.prices = _prices(evidence, max(1, int(varying)), options.parsimony)
+        self._price_of_wildness = _WILD * self.prices["node"] * min(1, evidence / _WILD_EVIDENCE)
 
     def tuner(self, **settings: Any) -> Tuner:
         settings.setdefault("scaling", self.options.scaled_by)
@@ -111,7 +113,7 @@ class FormulaJudge:
         totals = self.penalties(programs) + np.log1p(_DISTRUST * excesses)
         if self._knows_intervals:
             wildness = self.task.bounds.wildness(programs, self._range)
-            totals += _WILD * self.prices["node"] * programs.sizes * wildness
+            totals += self._price_of_wildness * programs.sizes * wildness
         return totals
 
 
