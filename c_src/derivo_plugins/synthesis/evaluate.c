@@ -4,12 +4,18 @@
 
 static operand evaluate_operation(machine *machine, const dv_node *node, const lane_set *set,
                                   column *top) {
-    const dv_node *nodes[MAX_OPERANDS];
     operand operands[] = {{&absent, 0}, {&absent, 0}, {&absent, 0}, {&absent, 0}};
     unsigned varies = machine->lane_mask;
-    for (int at = 0, count = operands_of(node, nodes); at < count; at++) {
-        operands[at] = evaluate(machine, nodes[at], set, top + at);
-        varies |= operands[at].mask;
+    if (node->arity == 2) { /* the usual case, without the loop */
+        operands[0] = evaluate(machine, before(node - 1), set, top);
+        operands[1] = evaluate(machine, node - 1, set, top + 1);
+        varies |= operands[0].mask | operands[1].mask;
+    } else {
+        const dv_node *nodes[MAX_OPERANDS];
+        for (int at = 0, count = operands_of(node, nodes); at < count; at++) {
+            operands[at] = evaluate(machine, nodes[at], set, top + at);
+            varies |= operands[at].mask;
+        }
     }
     /* What is the same for all the items of a comprehension is computed once. */
     value *out = varies ? *top : *top + LANES;
@@ -17,10 +23,9 @@ static operand evaluate_operation(machine *machine, const dv_node *node, const l
     return (operand){out, varies};
 }
 
+/* One that may have no value yet. */
 static operand evaluate_variable(machine *machine, uint32_t variable, const lane_set *set) {
     const operand values = machine->variables[variable];
-    if (machine->bound & bit(variable))
-        return values;
     FOR_LANES(at, set) {
         if (value_in(values, at).type == DV_ABSENT)
             raised(lane_at(machine, at));
@@ -28,8 +33,8 @@ static operand evaluate_variable(machine *machine, uint32_t variable, const lane
     return values;
 }
 
-static operand evaluate_display(machine *machine, const dv_node *node, const lane_set *set,
-                                column *top) {
+static __attribute__((noinline)) operand evaluate_display(machine *machine, const dv_node *node,
+                                                          const lane_set *set, column *top) {
     FOR_LANES(at, set) {
         (*top)[at] = new_list(lane_at(machine, at), node->index);
     }
@@ -43,8 +48,8 @@ static operand evaluate_display(machine *machine, const dv_node *node, const lan
 }
 
 /* `a and b`, `a or b`, and `a if b else c`. */
-static operand evaluate_choice(machine *machine, const dv_node *node, const lane_set *set,
-                               column *top) {
+static __attribute__((noinline)) operand evaluate_choice(machine *machine, const dv_node *node,
+                                                         const lane_set *set, column *top) {
     const dv_node *parts[] = {NULL, NULL, NULL};
     bool is_conditional = operands_of(node, parts) == 3;
     operand test = evaluate(machine, parts[is_conditional], set, top + 1);

@@ -72,10 +72,12 @@ static const char *read_character(const char *at, uint32_t *code) {
     if (*at == '\\')
         return read_escape(at, code);
     uint8_t lead = (uint8_t)*at++;
+    if (!lead || lead == '\n' || lead == '\r')
+        return NULL;
     *code = lead & (lead < 0x80 ? 0x7f : lead < 0xe0 ? 0x1f : lead < 0xf0 ? 0x0f : 0x07);
     while ((*at & 0xc0) == 0x80)
         *code = *code << 6 | (*at++ & 0x3f);
-    return lead && lead != '\n' && lead != '\r' ? at : NULL;
+    return at;
 }
 
 static void read_string(reader *reader) {

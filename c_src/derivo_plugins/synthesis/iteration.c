@@ -64,8 +64,8 @@ static uint64_t variables_in(const dv_node *root) {
 }
 
 /* The items of the lanes that pass the condition, which stay in the set. */
-static operand evaluate_items(machine *machine, const comprehension *form, lane_set *set,
-                              column *top) {
+static DV_INLINE operand evaluate_items(machine *machine, const comprehension *form, lane_set *set,
+                                        column *top) {
     lane_set others;
     if (form->condition)
         part(machine, evaluate(machine, form->condition, set, top), set, set, &others);
@@ -95,11 +95,18 @@ static void fill_in_order(machine *machine, const comprehension *form, iteration
 }
 
 /* Items of a sequence as the lanes of a variable. Those of a list need no copy. */
-static operand spread(value sequence, int64_t start, int64_t step, int count, value *spare) {
+static DV_INLINE operand spread(value sequence, int64_t start, int64_t step, int count,
+                                value *spare) {
     if (sequence.type == DV_LIST && step == 1)
         return varying(sequence.list->items + start);
-    for (int at = 0; at < count; at++)
-        spare[at] = item_at(sequence, start + at * step);
+    if (sequence.type == DV_RANGE) {
+        const int64_t first = sequence.range[0], stride = sequence.range[1];
+        for (int at = 0; at < count; at++)
+            spare[at] = integer(first + (start + at * step) * stride);
+    } else {
+        for (int at = 0; at < count; at++)
+            spare[at] = item_at(sequence, start + at * step);
+    }
     return varying(spare);
 }
 

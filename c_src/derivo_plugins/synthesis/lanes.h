@@ -79,8 +79,10 @@ operand evaluate_shared(machine *machine, const dv_node *node, dv_hash hash, con
 
 /* The set is not empty. The result is a variable's column, or lies in `top`, which changes only for
  * the lanes in the set. The columns above that are free. */
-static inline operand evaluate(machine *machine, const dv_node *node, const lane_set *set,
-                               column *top) {
+static DV_INLINE operand evaluate(machine *machine, const dv_node *node, const lane_set *set,
+                                  column *top) {
+    if (node->op == PY_VARIABLE && machine->bound & bit(node->index))
+        return machine->variables[node->index];
     const program *program = machine->program;
     if (machine->lane_mask && program->summaries) {
         const summary *own = &program->summaries[node - program->nodes];

@@ -18,6 +18,10 @@ static int64_t rewrite(char *out, const char *text) {
     if (strstr(text, "loopBreak%"))
         tail = (char *)memcpy(out, preamble, sizeof preamble) + strlen(preamble);
     while (*text) {
+        size_t plain = strcspn(text, "lf"); /* with which the rewritten words start */
+        tail = (char *)memcpy(tail, text, plain) + plain;
+        if (!*(text += plain))
+            break;
         const char *const *rewriting = NULL;
         for (size_t at = 0; at < sizeof rewritings / sizeof *rewritings; at++)
             rewriting = starts_with(text, rewritings[at][0]) ? rewritings[at] : rewriting;
@@ -36,8 +40,10 @@ static int64_t rewrite(char *out, const char *text) {
 
 dv_status python_of(dv_rows *out, dv_row phenotype, dv_row *python) {
     const char *text = (const char *)phenotype.values;
-    bool has_marks = opens_block_at_line_end(text);
     *python = phenotype;
+    if (!strpbrk(text, "{%"))
+        return DV_OK;
+    bool has_marks = opens_block_at_line_end(text);
     if (!has_marks && !strstr(text, "loopBreak%") && !strstr(text, "forCounter%"))
         return DV_OK;
     DV_TRY(dv_reserve(out, 1, phenotype.length + (int64_t)sizeof preamble));

@@ -40,7 +40,11 @@ static bool is_less_slowly(lane *lane, value a, value b) {
 
 /* No value is NaN, so the other three orders follow from this one. */
 static DV_INLINE bool is_less(lane *lane, value a, value b) {
-    return DV_USUALLY(are_integers(a, b)) ? a.integer < b.integer : is_less_slowly(lane, a, b);
+    if (DV_USUALLY(are_integers(a, b)))
+        return a.integer < b.integer;
+    if (a.type == DV_FLOAT && b.type == DV_FLOAT)
+        return a.real < b.real;
+    return is_less_slowly(lane, a, b);
 }
 
 /* Pays for one pass over a sequence. */
@@ -231,14 +235,27 @@ static DV_INLINE value extreme_of_two(lane *lane, value a, value b, bool greates
     return (greatest ? is_less(lane, a, b) : is_less(lane, b, a)) ? b : a;
 }
 
+static DV_INLINE value extreme_character(value a, bool greatest) {
+    const uint32_t *best = a.text;
+    for (uint32_t at = 1, code = *best; at < a.length; at++) {
+        bool beats = greatest ? a.text[at] > code : a.text[at] < code;
+        best = beats ? a.text + at : best, code = beats ? a.text[at] : code;
+    }
+    return string(best, 1);
+}
+
 static DV_INLINE value extreme(lane *lane, value a, value b, bool greatest) {
     if (b.type != DV_ABSENT)
         return extreme_of_two(lane, a, b, greatest);
     if (!can_visit(lane, a) || !length_of(a))
         return raised(lane);
+    if (a.type == DV_RANGE)
+        return item_at(a, (a.range[1] > 0) == greatest ? a.length - 1 : 0);
+    if (a.type == DV_STR)
+        return spend(lane, a.length - 1) ? extreme_character(a, greatest) : none;
     value best = item_at(a, 0);
     for (int64_t at = 1, count = length_of(a); at < count; at++)
-        best = extreme_of_two(lane, best, item_at(a, at), greatest);
+        best = extreme_of_two(lane, best, a.list->items[at], greatest);
     return best;
 }
 
@@ -258,13 +275,19 @@ static value compensated_sum(lane *lane, double total, value a, int64_t first) {
 }
 
 static inline value sum(lane *lane, value a) {
-    value total = integer(0);
-    if (can_visit(lane, a))
-        for (int64_t at = 0, count = length_of(a); at < count; at++) {
-            if (total.type == DV_FLOAT && lane->heap->compensates_sums)
-                return compensated_sum(lane, total.real, a, at);
-            total = add_numbers(lane, total, item_at(a, at));
-        }
+    if (!can_visit(lane, a))
+        return none;
+    int64_t count = length_of(a), at = 0, whole = 0;
+    for (int64_t next; a.type == DV_LIST && at < count && is_integer(a.list->items[at]) &&
+                       !__builtin_add_overflow(whole, a.list->items[at].integer, &next);
+         at++)
+        whole = next;
+    value total = integer(whole);
+    for (; at < count; at++) {
+        if (total.type == DV_FLOAT && lane->heap->compensates_sums)
+            return compensated_sum(lane, total.real, a, at);
+        total = add_numbers(lane, total, item_at(a, at));
+    }
     return total;
 }
 

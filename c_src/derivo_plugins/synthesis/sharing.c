@@ -25,7 +25,7 @@ static dv_hash hash_of(const program *program, const dv_node *node) {
     if (node->op == PY_LITERAL)
         memcpy(&word, &node->number, sizeof word);
     if (node->op != PY_STRING)
-        return dv_hash_word(dv_hash_word((dv_hash){1, 1}, hash.low), word);
+        return dv_hash_word((dv_hash){(hash.low + 1) * 0x9e3779b97f4a7c15u, hash.low}, word);
     for (uint32_t at = 0; at < node->needs.work; at++)
         hash = dv_hash_word(dv_hash_word(hash, at + 1), program->text[node->needs.stack + at]);
     return dv_hash_word(hash, 0);
@@ -45,7 +45,7 @@ void find_shareable(program *program, const dv_node *nodes, summary *summaries, 
         for (const dv_node *part = node - 1; part > before(node); part = before(part)) {
             const summary *theirs = &summaries[part - nodes];
             uint64_t hidden = source && part != source ? bit(names.first) | bit(names.second) : 0;
-            own.hash = dv_hash_word(dv_hash_word(own.hash, theirs->hash.low), theirs->hash.high);
+            own.hash = dv_hash_word(own.hash, theirs->hash.low), own.hash.high += theirs->hash.high;
             own.reads |= theirs->reads & ~hidden;
         }
         own.is_shareable = !(own.reads & ~constant_inputs) && is_worth_keeping(node);

@@ -11,7 +11,7 @@ static inline bool are_strings(value a, value b) {
 
 static inline bool is_space(uint32_t c) {
     if (c <= LAST_ASCII)
-        return (c >= '\t' && c <= '\r') || (c >= 0x1c && c <= ' ');
+        return (c - '\t' < 5) | (c - 0x1c < 5); /* up to \r, and up to the blank */
     return c == 0x85 || c == 0xa0 || c == 0x1680 || (c >= 0x2000 && c <= 0x200a) || c == 0x2028 ||
            c == 0x2029 || c == 0x202f || c == 0x205f || c == 0x3000;
 }
@@ -59,7 +59,7 @@ static inline bool occurs_at(value whole, value part, int64_t at) {
 /* The first place of `part` from `start` on, or -1. */
 static inline int64_t find_from(value whole, value part, int64_t start) {
     for (int64_t at = start; at + part.length <= whole.length; at++)
-        if (occurs_at(whole, part, at))
+        if (!part.length || (whole.text[at] == *part.text && occurs_at(whole, part, at)))
             return at;
     return -1;
 }
@@ -119,13 +119,20 @@ static inline value replace(lane *lane, value whole, value old, value new) {
 
 static inline value split_at_spaces(lane *lane, value whole) {
     value words = new_list(lane, (whole.length + 1) / 2);
-    for (int64_t at = 0; words.type == DV_LIST && at < whole.length; at++) {
-        int64_t start = at;
-        while (at < whole.length && !is_space(whole.text[at]))
-            at++;
-        if (at > start)
-            words.list->items[words.list->length++] = string(whole.text + start, at - start);
+    if (words.type != DV_LIST)
+        return none;
+    /* Every character rewrites the word under way, which counts once a space has ended it. That
+     * spares the branches that the processor could not predict. */
+    value *items = words.list->items;
+    uint32_t count = 0, start = 0;
+    for (uint32_t at = 0; at < whole.length; at++) {
+        bool ends = is_space(whole.text[at]);
+        if (count < words.list->room)
+            items[count] = string(whole.text + start, at - start + !ends);
+        count += ends & (at > start);
+        start = ends ? at + 1 : start;
     }
+    words.list->length = count + (start < whole.length);
     return words;
 }
 
@@ -160,22 +167,35 @@ static inline value strip(lane *lane, value whole, value set, dv_python_op op) {
     return string(start, end - start);
 }
 
+static DV_INLINE value join_parts(lane *lane, value separator, value parts) {
+    int64_t count = length_of(parts), length = count ? (count - 1) * separator.length : 0;
+    bool are_all_strings = true;
+    for (int64_t at = 0; at < count; at++) {
+        are_all_strings &= item_at(parts, at).type == DV_STR;
+        length += item_at(parts, at).length;
+    }
+    uint32_t *text = are_all_strings ? new_text(lane, length) : NULL, *tail = text;
+    if (!text)
+        return raised(lane);
+    for (int64_t at = 0; at < count; at++) {
+        const value part = item_at(parts, at);
+        if (at && separator.length)
+            tail = put_text(tail, separator.text, separator.length);
+        if (length == count && part.length == 1) /* as most often, each part is one character */
+            *tail++ = *part.text;
+        else
+            tail = put_text(tail, part.text, part.length);
+    }
+    return string(text, length);
+}
+
 static inline value join(lane *lane, value separator, value parts) {
     if (separator.type != DV_STR || !is_sequence(parts) || !spend(lane, length_of(parts)))
         return raised(lane);
-    int64_t count = length_of(parts), length = count ? (count - 1) * separator.length : 0;
-    for (int64_t at = 0; at < count; at++) {
-        if (item_at(parts, at).type != DV_STR)
-            return raised(lane);
-        length += item_at(parts, at).length;
-    }
-    uint32_t *text = new_text(lane, length), *tail = text;
-    for (int64_t at = 0; text && at < count; at++) {
-        if (at && separator.length)
-            tail = put_text(tail, separator.text, separator.length);
-        tail = put_text(tail, item_at(parts, at).text, item_at(parts, at).length);
-    }
-    return text ? string(text, length) : none;
+    if (parts.type != DV_LIST)
+        return join_parts(lane, separator, parts);
+    dv_list own = *parts.list; /* a copy, so that its fields stay in registers */
+    return join_parts(lane, separator, (value){.type = DV_LIST, .list = &own});
 }
 
 static DV_INLINE value recase(lane *lane, value a, dv_python_op op) {

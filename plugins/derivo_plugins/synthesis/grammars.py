@@ -12,7 +12,7 @@ from derivo import Grammar
 from derivo.grammar import Nonterminal, Production, Rule, Symbol
 from derivo_plugins.synthesis.constants import Weights
 from derivo_plugins.synthesis.examples import Examples
-from derivo_plugins.synthesis.operations import OPERATIONS
+from derivo_plugins.synthesis.operations import COMPREHENSIONS, OPERATIONS
 
 Scope = tuple[str, ...]
 Options = Iterator[tuple[str, float]]
@@ -130,12 +130,7 @@ class _Scheme:
                 yield f"for {names} in zip({{{one}}}, {{{other}}})", added, weight
 
     def _comprehensions(self, kind: str, scope: Scope) -> Options:
-        forms = {
-            "bool": {"all({bool@} #)": 0.8, "any({bool@} #)": 0.5},
-            "int": {"sum({int@} #{filter@})": 1.5, "sum({bool@} #)": 0.8},
-            "float": {"sum({float@} #{filter@})": 0.7},
-            "str": {"''.join({str@} #{filter@})": 3},
-        }.get(kind) or ({f"[{{{_ITEMS[kind]}@}} #{{filter@}}]": 5} if kind in _ITEMS else {})
+        forms = COMPREHENSIONS.get(kind, {})
         for (form, weight), (head, added, share) in product(forms.items(), self._loops(scope)):
             weight *= 2 if kind in self._outputs and kind in _ITEMS else 1
             yield form.replace("@", added).replace("#", head), weight * share * 0.15 ** len(scope)

@@ -131,3 +131,12 @@ OPERATIONS: dict[str, dict[str, float]] = {
     "bools": _list("bool"),
     "strs": _list("str") | {"{str}.split()": 8, "{str}.split({str})": 3, "list({str})": 1.5},
 }
+
+COMPREHENSIONS: dict[str, dict[str, float]] = {
+    "bool": {"all({bool@} #)": 0.8, "any({bool@} #)": 0.5},
+    "int": {"sum({int@} #{filter@})": 1.5, "sum({bool@} #)": 0.8},
+    "float": {"sum({float@} #{filter@})": 0.7},
+    "str": {"''.join({str@} #{filter@})": 3},
+    **{f"{item}s": {f"[{{{item}@}} #{{filter@}}]": 5} for item in ("bool", "int", "float", "str")},
+}
+"""The # is the head of a loop, and @ marks what sees its variables."""

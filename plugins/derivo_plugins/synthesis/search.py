@@ -193,7 +193,7 @@ def synthesise(
     """
     if not seconds > 0:
         raise SettingError(f"seconds is {seconds}, but must be above 0.", key="seconds")
-    problem = Synthesis(examples=examples, constants=constants, test=test, **settings)
+    problem = Synthesis(examples=examples, constants=tuple(constants), test=test, **settings)
     search = Restarts(problem, seed, jobs)
     started, interrupted = perf_counter(), False
     try:

@@ -39,4 +39,4 @@ class LeanLexicase:
         order = np.lexsort((sizes, keys))
         leanest = order[np.append(True, keys[order[1:]] != keys[order[:-1]])]
         lexicase: Selection = resolve("selection", "lexicase")
-        return leanest[lexicase.select(errors[leanest], count, rng)]
+        return leanest.take(lexicase.select(errors[leanest], count, rng))
