@@ -1,6 +1,6 @@
 """Random programs in the subset, and what CPython makes of them.
 
-To fuzz for longer, under the sanitizers too: FUZZ_PROGRAMS=100000 pytest tests/synthesis -k cpython
+To fuzz for longer, under the sanitizers too: FUZZ_PROGRAMS=100000 pytest tests/synthesis
 """
 
 import copy

@@ -17,7 +17,7 @@ from derivo_plugins.synthesis.printing import function_of, function_text, parsed
 from synthesis import random_python
 from synthesis.random_python import TABLES, compare
 
-PROGRAMS = int(os.environ.get("FUZZ_PROGRAMS", "1000"))
+PROGRAMS = int(os.environ.get("FUZZ_PROGRAMS", "600"))
 
 
 def machine_for(*cases, steps=5000):

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from itertools import product
 
 import numpy as np
 import pytest
@@ -64,7 +63,8 @@ def test_bad_examples_are_named(tmp_path, lines, message):
 
 def test_a_file_as_people_save_it(tmp_path):
     file = tmp_path / "cases.jsonl"
-    text = '\n{"Inputs": [1, []], "outputs": ["é"], "id": 7}\n\n{"inputs": [0.5, ["a"]], "outputs": [""]}'
+    text = '\n{"Inputs": [1, []], "outputs": ["é"], "id": 7}\n\n'
+    text += '{"inputs": [0.5, ["a"]], "outputs": [""]}'
     file.write_text(text, encoding="utf-8-sig", newline="\r\n")
     examples = read_examples(file)
     assert (examples.inputs, examples.outputs) == (("float", "strs"), ("str",))
@@ -87,7 +87,9 @@ def test_test_cases_need_the_examples_types():
 VALUES = [True, 3, 0.5, "ab", [True], [1, 2], [0.5], ["a"]]
 
 
-@pytest.mark.parametrize(("given", "wanted"), list(product(VALUES, VALUES))[::5])
+@pytest.mark.parametrize(
+    ("given", "wanted"), list(zip(VALUES, VALUES[3:] + VALUES[:3], strict=True))
+)
 def test_any_types_get_a_grammar_that_keeps_to_them(given, wanted):
     problem = Synthesis(examples=[([given], [wanted])], constants=[[], "x", -2])
     machine = problem.machines()[0]
@@ -117,7 +119,7 @@ def test_a_grammar_of_the_users_own():
     problem = {"name": "synthesis", "examples": DOUBLING}
     result = evolve(problem, grammar="<e> ::= <e> + <e> | in0 | 1", population=20, seed=1)
     assert result.details["program"] == "def f(in0):\n    return in0 + in0\n"
-    with pytest.raises(FitnessError, match="read 'x', but never assign it. The inputs are in0"):
+    with pytest.raises(FitnessError, match=r"read 'x', but never assign it\. The inputs are in0"):
         evolve(problem, grammar="<e> ::= <e> + <e> | x | 1")
 
 

@@ -32,12 +32,14 @@ bool next_turn(machine *machine, iteration *loop) {
     const value *first = loop->sources[0], *last = loop->sources[loop->count - 1];
     value *variable = loop->variables[0], *second = loop->variables[1];
     const bool is_reversed = loop->is_reversed, is_pair = first != last && !is_reversed;
+    lane *const lanes = machine->lanes;
+    const unsigned lane_mask = machine->lane_mask;
     int kept = 0;
     FOR_LANES(at, &loop->set) {
         const value leading = first[at], sequence = last[at];
         int64_t place = is_reversed ? leading.length - 1 - turn : turn;
         if (turn >= length_of(leading) || place >= length_of(sequence) ||
-            !spend(lane_at(machine, at), cost))
+            !spend(lanes + ((unsigned)at & lane_mask), cost))
             continue;
         if (is_pair)
             variable[at] = item_at(leading, turn);
@@ -99,14 +101,11 @@ static DV_INLINE operand spread(value sequence, int64_t start, int64_t step, int
                                 value *spare) {
     if (sequence.type == DV_LIST && step == 1)
         return varying(sequence.list->items + start);
-    if (sequence.type == DV_RANGE) {
-        const int64_t first = sequence.range[0], stride = sequence.range[1];
-        for (int at = 0; at < count; at++)
-            spare[at] = integer(first + (start + at * step) * stride);
-    } else {
+    if (sequence.type == DV_RANGE)
+        spell_range(spare, sequence, start, step, count);
+    else
         for (int at = 0; at < count; at++)
             spare[at] = item_at(sequence, start + at * step);
-    }
     return varying(spare);
 }
 

@@ -62,11 +62,14 @@ static inline void keep_running(const machine *machine, lane_set *set) {
 }
 
 /* Parts the lanes that still run by the truth of their value. `yes` may be the set itself. */
-static inline void part(const machine *machine, operand test, const lane_set *set, lane_set *yes,
-                        lane_set *no) {
+static DV_INLINE void part(const machine *machine, operand test, const lane_set *set, lane_set *yes,
+                           lane_set *no) {
+    const lane *const lanes = machine->lanes; /* copies, as the stores below might alias them */
+    const unsigned lane_mask = machine->lane_mask;
     int yeses = 0, noes = 0;
     FOR_LANES(at, set) {
-        bool runs = is_running(lane_at(machine, at)), truth = is_true(value_in(test, at));
+        bool runs = is_running(lanes + ((unsigned)at & lane_mask)),
+             truth = is_true(value_in(test, at));
         include_if(yes, &yeses, at, runs & truth);
         include_if(no, &noes, at, runs & !truth);
     }
@@ -74,7 +77,7 @@ static inline void part(const machine *machine, operand test, const lane_set *se
 }
 
 operand evaluate_afresh(machine *machine, const dv_node *node, const lane_set *set, column *top);
-operand evaluate_shared(machine *machine, const dv_node *node, dv_hash hash, const lane_set *set,
+operand evaluate_shared(machine *machine, const dv_node *node, uint32_t place, const lane_set *set,
                         column *top);
 
 /* The set is not empty. The result is a variable's column, or lies in `top`, which changes only for
@@ -86,8 +89,8 @@ static DV_INLINE operand evaluate(machine *machine, const dv_node *node, const l
     const program *program = machine->program;
     if (machine->lane_mask && program->summaries) {
         const summary *own = &program->summaries[node - program->nodes];
-        if (own->is_shareable)
-            return evaluate_shared(machine, node, own->hash, set, top);
+        if (own->place)
+            return evaluate_shared(machine, node, own->place, set, top);
     }
     return evaluate_afresh(machine, node, set, top);
 }

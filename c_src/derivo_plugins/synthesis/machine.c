@@ -170,8 +170,9 @@ static void run_return(machine *machine, const dv_node *node, const lane_set *se
     const dv_node *parts[MAX_OPERANDS];
     for (int output = 0, count = operands_of(node, parts); output < count; output++)
         copy(machine->outputs[output], evaluate(machine, parts[output], set, top), set);
+    lane *const cases = machine->cases;
     FOR_LANES(at, set) {
-        end_case(lane_at(machine, at), DV_RETURNED);
+        end_case(&cases[at], DV_RETURNED);
     }
 }
 

@@ -21,15 +21,15 @@ typedef union {
 /* Of a subtree. */
 typedef struct {
     dv_hash hash;
-    uint64_t reads;    /* the variables that it takes from outside */
-    bool is_shareable; /* between programs */
+    uint64_t reads; /* the variables that it takes from outside */
+    uint32_t place; /* in the store, if it is shared; or else 0 */
 } summary;
 
 typedef struct program {
     const dv_node *root; /* NULL if it is too deep, or has too many variables */
     const uint32_t *text;
     uint32_t characters;
-    const dv_node *nodes;
+    const dv_node *nodes;     /* from its first */
     const summary *summaries; /* of each of those; NULL if it shares nothing */
     uint64_t read, assigned;  /* a bit for each variable */
 } program;
@@ -71,9 +71,6 @@ static inline uint64_t bit(uint64_t variable) {
 dv_status compile_python(program *program, const dv_examples *examples, const char *text,
                          int64_t length, dv_node *nodes, uint32_t *characters, dv_fault *fault);
 
-/* `summaries` has room for each node. A program that may change a list shares nothing. */
-void find_shareable(program *program, const dv_node *nodes, summary *summaries, int64_t inputs);
-
 static inline int64_t node_room(int64_t length) {
     return 3 * length + 4 * DV_MAX_OUTPUTS;
 }
@@ -84,20 +81,23 @@ dv_status python_of(dv_rows *out, dv_row phenotype, dv_row *python);
 /* A value for each lane, and then a place for one that they all share. */
 typedef value column[LANES + 1];
 
-enum { STORE_SLOTS = 1 << 13, STORE_BYTES = 32 << 20 };
+enum { STORE_SLOTS = 1 << 14, STORE_BYTES = 32 << 20 };
 
+/* The results of the expressions that some programs share, on one block of cases. */
 typedef struct {
-    dv_hash hash;
-    struct result *results;
-} store_slot;
-
-/* The results of the expressions that a batch shares. */
-typedef struct {
-    store_slot slots[STORE_SLOTS];
+    struct {
+        dv_hash hash;
+        uint32_t sightings, place;
+    } slots[STORE_SLOTS];
+    struct result *results[STORE_SLOTS + 1]; /* for each place, or NULL */
+    uint32_t slot_mask, places;
     size_t used;
     _Alignas(STEP_BYTES) char memory[STORE_BYTES];
 } result_store;
 
+/* The programs' nodes lie end to end from `nodes`, and `summaries` has room for each. */
+void plan_sharing(result_store *store, program *programs, int64_t count, const dv_node *nodes,
+                  summary *summaries, int64_t inputs);
 void forget_results(result_store *store);
 
 /* Lane i has values[i & mask], so a value that all lanes share needs no copies. */
@@ -110,7 +110,6 @@ typedef struct {
     const dv_examples *examples;
     const program *program;
     heap heap;
-    int64_t block; /* where its cases start among those of the batch */
     int case_count;
     lane cases[LANES];
     lane *lanes;        /* the cases, or one of them while the lanes are a comprehension's items */

@@ -2,37 +2,57 @@
 #include "derivo_plugins/synthesis/errors.h"
 #include "derivo_plugins/synthesis/program.h"
 
-/* Room for one phenotype's Python, nodes and strings. */
+/* Compiled programs, which are run together so that it is known what they share. */
+enum { GROUP = 1024, GROUP_NODES = 1 << 17 };
+
 typedef struct {
+    program programs[GROUP];
+    int64_t count;
     dv_rows *python;
     dv_node *nodes;
-    uint32_t *characters;
-    summary *summaries;
-    int64_t length;
-} scratch;
+    summary *summaries;   /* one for each node */
+    uint32_t *characters; /* likewise */
+    int64_t used, room;
+} group;
 
-static void release(scratch *scratch) {
-    dv_free_rows(scratch->python);
-    free(scratch->nodes);
-    free(scratch->summaries);
-    free(scratch->characters);
+static void release(group *group) {
+    dv_free_rows(group->python);
+    free(group->nodes);
+    free(group->summaries);
+    free(group->characters);
+    free(group);
 }
 
-static dv_status compile(program *program, scratch *scratch, const dv_examples *examples,
-                         dv_row phenotype, dv_fault *fault) {
-    dv_row text;
-    if (!scratch->python && !(scratch->python = dv_new_rows(1, false)))
+/* Replaces the group by as many phenotypes from `first` on as fit, and at least one. */
+static dv_status compile(group *group, const dv_examples *examples, const dv_rows *phenotypes,
+                         int64_t first, dv_fault *fault) {
+    if (!group->python && !(group->python = dv_new_rows(1, false)))
         return DV_NO_MEMORY;
-    DV_TRY(python_of(scratch->python, phenotype, &text));
-    if (text.length > scratch->length) {
-        int64_t nodes = node_room(scratch->length = 2 * text.length);
-        if (!dv_resize(&scratch->nodes, nodes * (int64_t)sizeof(dv_node)) ||
-            !dv_resize(&scratch->summaries, nodes * (int64_t)sizeof(summary)) ||
-            !dv_resize(&scratch->characters, (nodes + scratch->length) * (int64_t)sizeof(uint32_t)))
-            return DV_NO_MEMORY;
+    group->count = group->used = 0;
+    for (int64_t row = first; row < phenotypes->count && group->count < GROUP; row++) {
+        dv_row text;
+        DV_TRY(python_of(group->python, dv_row_at(phenotypes, row), &text));
+        int64_t needed = node_room(text.length) + text.length;
+        if (group->used + needed > group->room) {
+            if (group->count)
+                break;
+            int64_t usual = (phenotypes->offsets[phenotypes->count] - phenotypes->offsets[row]) / 2;
+            int64_t room = group->room = 2 * needed + (usual < GROUP_NODES ? usual : GROUP_NODES);
+            if (!dv_resize(&group->nodes, room * (int64_t)sizeof(dv_node)) ||
+                !dv_resize(&group->summaries, room * (int64_t)sizeof(summary)) ||
+                !dv_resize(&group->characters, room * (int64_t)sizeof(uint32_t)))
+                return DV_NO_MEMORY;
+        }
+        program *program = &group->programs[group->count++];
+        dv_node *nodes = group->nodes + group->used;
+        dv_status status = compile_python(program, examples, (const char *)text.values, text.length,
+                                          nodes, group->characters + group->used, fault);
+        fault->row = row;
+        DV_TRY(status);
+        int64_t count = program->root ? program->root + 1 - nodes : 0;
+        group->used += count > program->characters ? count : program->characters;
     }
-    return compile_python(program, examples, (const char *)text.values, text.length, scratch->nodes,
-                          scratch->characters, fault);
+    return DV_OK;
 }
 
 /* Fewer cases run side by side where each may take much memory. */
@@ -72,28 +92,28 @@ dv_status dv_score_python(const dv_examples *examples, const dv_rows *phenotypes
                           double *errors, dv_fault *fault) {
     machine *machine = workspace;
     machine->examples = examples;
-    scratch scratch = {0};
-    forget_results(&machine->store);
+    group *group = calloc(1, sizeof *group);
+    if (!group)
+        return DV_NO_MEMORY;
     uint64_t places[UINT8_MAX + 1] = {0};
+    memset(wrong, 0, (size_t)phenotypes->count * sizeof *wrong);
     dv_status status = DV_OK;
-    for (int64_t row = 0, lanes = lanes_for(examples); row < phenotypes->count; row++) {
-        program program;
-        status = compile(&program, &scratch, examples, dv_row_at(phenotypes, row), fault);
-        fault->row = row;
-        if (status != DV_OK)
+    for (int64_t first = 0; first < phenotypes->count; first += group->count) {
+        if ((status = compile(group, examples, phenotypes, first, fault)) != DV_OK)
             break;
-        wrong[row] = 0;
-        if (program.root)
-            find_shareable(&program, scratch.nodes, scratch.summaries, examples->inputs);
-        for (int64_t start = 0; start < count; start += lanes) {
+        plan_sharing(&machine->store, group->programs, group->count, group->nodes, group->summaries,
+                     examples->inputs);
+        for (int64_t start = 0, lanes = lanes_for(examples); start < count; start += lanes) {
             int some = (int)(count - start < lanes ? count - start : lanes);
-            double *own = errors ? errors + row * count + start : NULL;
-            machine->block = start;
-            run_program(machine, &program, cases + start, some);
-            wrong[row] += (double)count_wrong(machine, cases + start, some, own, places);
+            forget_results(&machine->store);
+            for (int64_t row = first; row < first + group->count; row++) {
+                double *own = errors ? errors + row * count + start : NULL;
+                run_program(machine, &group->programs[row - first], cases + start, some);
+                wrong[row] += (double)count_wrong(machine, cases + start, some, own, places);
+            }
         }
     }
-    release(&scratch);
+    release(group);
     return status;
 }
 
@@ -101,15 +121,16 @@ dv_status dv_run_python(const dv_examples *examples, const dv_rows *phenotypes, 
                         void *workspace, dv_report report, dv_fault *fault) {
     machine *machine = workspace;
     machine->examples = examples;
-    scratch scratch = {0};
-    program program;
-    dv_status status = compile(&program, &scratch, examples, dv_row_at(phenotypes, 0), fault);
+    group *group = calloc(1, sizeof *group);
+    if (!group)
+        return DV_NO_MEMORY;
+    dv_status status = compile(group, examples, phenotypes, 0, fault);
     for (int64_t start = 0, lanes = lanes_for(examples); !status && start < count; start += lanes) {
         int64_t cases[LANES];
         int some = (int)(count - start < lanes ? count - start : lanes);
         for (int at = 0; at < some; at++)
             cases[at] = start + at;
-        run_program(machine, &program, cases, some);
+        run_program(machine, group->programs, cases, some);
         for (int at = 0; at < some; at++) {
             value outputs[DV_MAX_OUTPUTS];
             for (int64_t output = 0; output < examples->outputs; output++)
@@ -117,6 +138,6 @@ dv_status dv_run_python(const dv_examples *examples, const dv_rows *phenotypes, 
             report(machine->cases[at].ending, outputs);
         }
     }
-    release(&scratch);
+    release(group);
     return status;
 }

@@ -93,14 +93,26 @@ static DV_INLINE value item(lane *lane, value sequence, value index) {
     return at < 0 ? none : item_at(sequence, at);
 }
 
+static inline void spell_range(value *items, value range, int64_t start, int64_t step,
+                               int64_t count) {
+    const int64_t first = range.range[0], stride = range.range[1];
+    for (int64_t at = 0; at < count; at++)
+        items[at] = integer(first + (start + at * step) * stride);
+}
+
 /* A new list of `count` items of any sequence. */
 static inline value gather(lane *lane, value sequence, int64_t start, int64_t step, int64_t count) {
     value result = new_list(lane, count);
     if (result.type != DV_LIST)
         return none;
     value *items = result.list->items;
-    for (int64_t at = 0; at < count; at++)
-        items[at] = item_at(sequence, start + at * step);
+    if (sequence.type == DV_LIST && step == 1)
+        memcpy(items, sequence.list->items + start, (size_t)count * sizeof *items);
+    else if (sequence.type == DV_RANGE)
+        spell_range(items, sequence, start, step, count);
+    else
+        for (int64_t at = 0; at < count; at++)
+            items[at] = item_at(sequence, start + at * step);
     result.list->length = (uint32_t)count;
     return result;
 }
@@ -125,7 +137,7 @@ static inline bool is_bound(value a) {
     return is_integer(a) || is_omitted(a);
 }
 
-static inline value slice(lane *lane, value a, value from, value to, value by) {
+static DV_INLINE value slice(lane *lane, value a, value from, value to, value by) {
     int64_t step = is_integer(by) ? by.integer : 1;
     if (!is_sequence(a) || !is_bound(from) || !is_bound(to) || !is_bound(by) || !step)
         return raised(lane);

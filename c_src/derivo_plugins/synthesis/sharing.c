@@ -1,9 +1,9 @@
 /* Offspring are made of their parents' parts, so a batch holds the same expressions many times
- * over. One that reads only the inputs is kept from its second sighting on. Recalling it costs a
+ * over. One that reads only the inputs is computed once. Recalling it costs a
  * case the steps that computing it would, so no result depends on what else is in the batch. */
 #include "derivo_plugins/synthesis/lanes.h"
 
-enum { SMALLEST_KEPT = 4 };
+enum { SMALLEST_KEPT = 4, SLOTS_PER_PROGRAM = 32 };
 
 /* What an expression came to on one case. */
 typedef struct result {
@@ -31,8 +31,9 @@ static dv_hash hash_of(const program *program, const dv_node *node) {
     return dv_hash_word(hash, 0);
 }
 
-void find_shareable(program *program, const dv_node *nodes, summary *summaries, int64_t inputs) {
-    uint64_t constant_inputs = (bit((uint64_t)inputs) - 1) & ~program->assigned;
+/* A program that may change a list shares nothing, and is left without summaries. */
+static void summarise(program *program, summary *summaries) {
+    const dv_node *nodes = program->nodes;
     for (const dv_node *node = nodes + 1; node <= program->root; node++) {
         if (node->op >= PY_SAFE_STORE || node->op == PY_ADD_IN_PLACE ||
             node->op == PY_MULTIPLY_IN_PLACE)
@@ -48,16 +49,56 @@ void find_shareable(program *program, const dv_node *nodes, summary *summaries, 
             own.hash = dv_hash_word(own.hash, theirs->hash.low), own.hash.high += theirs->hash.high;
             own.reads |= theirs->reads & ~hidden;
         }
-        own.is_shareable = !(own.reads & ~constant_inputs) && is_worth_keeping(node);
         summaries[node - nodes] = own;
     }
-    program->nodes = nodes, program->summaries = summaries;
+    program->summaries = summaries;
+}
+
+/* From the root down. What lies within an expression that was met before is not counted again. */
+static void count_sightings(result_store *store, const program *program, summary *summaries,
+                            uint64_t fixed) {
+    for (const dv_node *node = program->root; node > program->nodes;) {
+        summary *own = &summaries[node - program->nodes];
+        bool is_repeat = false;
+        if (!(own->reads & ~fixed) && is_worth_keeping(node)) {
+            uint32_t at = (uint32_t)own->hash.low & store->slot_mask;
+            if (!store->slots[at].sightings)
+                store->slots[at].hash = own->hash;
+            if (dv_same_hash(store->slots[at].hash, own->hash))
+                own->place = at + 1, is_repeat = store->slots[at].sightings++;
+            if (is_repeat && !store->slots[at].place)
+                store->slots[at].place = ++store->places;
+        }
+        node = is_repeat ? before(node) : node - 1;
+    }
+}
+
+void plan_sharing(result_store *store, program *programs, int64_t count, const dv_node *nodes,
+                  summary *summaries, int64_t inputs) {
+    uint32_t slots = STORE_SLOTS;
+    while (slots / SLOTS_PER_PROGRAM > 2 * count)
+        slots /= 2;
+    memset(store->slots, 0, slots * sizeof *store->slots);
+    store->slot_mask = slots - 1;
+    store->places = 0;
+    for (program *each = programs; each < programs + count; each++) {
+        summary *own = summaries + (each->nodes - nodes);
+        if (each->root)
+            summarise(each, own);
+        if (each->summaries)
+            count_sightings(store, each, own, (bit((uint64_t)inputs) - 1) & ~each->assigned);
+    }
+    for (program *each = programs; each < programs + count; each++) /* from slots to places */
+        for (const dv_node *node = each->nodes + 1; each->summaries && node <= each->root; node++) {
+            summary *own = &summaries[node - nodes];
+            own->place = own->place ? store->slots[own->place - 1].place : 0;
+        }
 }
 
 /* ---- Keeping their results ---- */
 
 void forget_results(result_store *store) {
-    memset(store->slots, 0, sizeof store->slots);
+    memset(store->results, 0, (store->places + 1) * sizeof *store->results);
     store->used = 0;
 }
 
@@ -78,18 +119,12 @@ static bool move_part(result_store *store, void *pointer, size_t bytes) {
     return kept;
 }
 
-static inline bool lies_in(const void *pointer, const void *start, size_t bytes) {
-    return (uintptr_t)pointer - (uintptr_t)start <= bytes;
-}
-
-/* Moves what a value points at out of the program's memory, if there is room. */
+/* Moves what a value points at out of the heap, if there is room. */
 static bool preserve(machine *machine, value *kept) {
     result_store *store = &machine->store;
-    const program *program = machine->program;
     if (kept->type == DV_STR) {
-        size_t heap_bytes = (size_t)(machine->heap.free - machine->memory);
-        bool lasts = !lies_in(kept->text, machine->memory, heap_bytes) &&
-                     !lies_in(kept->text, program->text, program->characters * sizeof(uint32_t));
+        uintptr_t offset = (uintptr_t)kept->text - (uintptr_t)machine->memory;
+        bool lasts = offset > (uintptr_t)(machine->heap.free - machine->memory);
         return lasts || move_part(store, &kept->text, kept->length * sizeof(uint32_t));
     }
     if (kept->type == DV_RANGE)
@@ -103,27 +138,22 @@ static bool preserve(machine *machine, value *kept) {
     return fits;
 }
 
-/* For each lane; or NULL at the first sighting. */
-static result *results_for(machine *machine, dv_hash hash) {
-    hash = dv_hash_word(hash, (uint64_t)machine->block);
-    store_slot *slot = &machine->store.slots[hash.low % STORE_SLOTS];
-    if (!dv_same_hash(slot->hash, hash)) {
-        if (!slot->results)
-            slot->hash = hash;
-        return NULL;
-    }
+/* For each lane; or NULL if there is no room. */
+static result *results_at(machine *machine, uint32_t place) {
+    result **results = &machine->store.results[place];
     size_t bytes = (size_t)machine->case_count * sizeof(result);
-    if (!slot->results && (slot->results = reserve(&machine->store, bytes)))
-        memset(slot->results, 0, bytes);
-    return slot->results;
+    if (!*results && (*results = reserve(&machine->store, bytes)))
+        memset(*results, 0, bytes);
+    return *results;
 }
 
-operand evaluate_shared(machine *machine, const dv_node *node, dv_hash hash, const lane_set *set,
+operand evaluate_shared(machine *machine, const dv_node *node, uint32_t place, const lane_set *set,
                         column *top) {
-    result *results = results_for(machine, hash);
+    result *results = results_at(machine, place);
     if (!results)
         return evaluate_afresh(machine, node, set, top);
-    lane_set unknown = {0};
+    lane_set unknown;
+    unknown.count = 0;
     int64_t steps[LANES];
     FOR_LANES(at, set) {
         const result *known = &results[at];

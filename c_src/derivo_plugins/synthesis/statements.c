@@ -257,7 +257,7 @@ dv_status compile_python(program *program, const dv_examples *examples, const ch
                          int64_t length, dv_node *nodes, uint32_t *characters, dv_fault *fault) {
     reader reader; /* too large to clear for every program */
     parser *parser = &reader.parser;
-    *program = (struct program){.text = characters};
+    *program = (struct program){.text = characters, .nodes = nodes};
     *fault = (dv_fault){DV_FAULT_NONE, 0, 0, 0};
     nodes[0] = (dv_node){.op = PY_PASS, .size = 1};
     parser->language = examples->language, parser->text = text, parser->fault = fault;
