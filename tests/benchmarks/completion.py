@@ -2,7 +2,7 @@
 
     python tests/benchmarks/completion.py
 
-A cell is the mean best fitness of 10 runs of 30 generations, and the invalid share of the last.
+A cell is the mean best fitness of 10 runs, and the invalid share of their last generation.
 """
 
 import sys
@@ -31,8 +31,8 @@ class KeepingParents:
         return genomes.take(places + len(places) * context.decode(children).valid, children)
 
 
-def cell(problem, **settings):
-    setup = derivo.Setup.of(problem, generations=30, threads=1, **settings)
+def cell(problem, generations=30, **settings):
+    setup = derivo.Setup.of(problem, generations=generations, threads=1, **settings)
     results = [derivo.Run(setup, 1, run).finish() for run in range(10)]
     invalid = np.mean([~each.population.derivations.valid for each in results])
     return f"{np.mean([each.best.fitness for each in results]):.1f} ({invalid:.0%})"
@@ -49,8 +49,8 @@ def cells(name):
         {"method": name},
     ):
         yield cell(distance_from_a_sum, **c_like, **settings)
-    yield cell("santa-fe", method=name)
-    yield cell("santa-fe", method={"name": name, "complete": True})
+    yield cell("santa-fe", 100, method=name)
+    yield cell("santa-fe", 100, method={"name": name, "complete": True})
 
 
 if __name__ == "__main__":

@@ -70,6 +70,13 @@ _PATTERNS = [
         rf"\n[ \t]*+((?:--++|;++|%++) ?{_PROSE}|(?:--++|;++|%++) [^\W\d]\w++(?=\s*+{RULE}))",
         _COMMENT,
     ),
+    ("; %", rf"\s([;%] {_PROSE},? [^\W\d_]++)[\w ,.]*+[\n{RULE}]", _COMMENT),
+    ("\n\n", rf"\n\n\s*+([A-Z][a-z][\w ,.:'-]*+)\s*+{RULE}", _COMMENT),
+    (
+        "\n--- \n=== \n*** \n```",
+        rf"(?<![|{RULE}])\n[ \t]*+(-{{4,}}+|={{4,}}+|\*{{4,}}+|```)",
+        _COMMENT,
+    ),
     ("--", rf"\s(-- {_PROSE})", _COMMENT),
     (
         "\\",
@@ -114,6 +121,12 @@ _PATTERNS = [
         rf"(?<![^|{RULE}\s])(\u2018[^\s{NAME}\u2018\u2019]*+\u2019)",
         Meaning("a quotation", "Quote with \" or '"),
     ),
+    (
+        " ".join(quoted + sign for quoted in (WORD, SIGN) for sign in "*+?"),
+        rf"({_NEEDLESS}[*+?])(?=[\s|{RULE}])",
+        _EBNF,
+    ),
+    (f"{SIGN}] {SIGN}}}", rf"([\[{{][^\[\]{{}}|{RULE}]{{0,200}}(?<!:){SIGN} *+[\]}}])", _EBNF),
     # A group that is repeated, and brackets that open with what cannot start a list or a block.
     (
         ")* )+ )?",
@@ -227,7 +240,7 @@ def _repetitions(outline: Outline) -> Iterator[Doubt]:
         stems = Counter(text.rstrip("*+?-/") for _, _, text in alternatives)
         for first, _, text in alternatives:
             alone = len(alternatives) == 1 and not re.search(r"[\w=;]", text)
-            ending = r"(?:$|\s*[)\]}]|\s)" if alone else r"(?:$|\s+[)\]}])"
+            ending = r"(?:$|\s*[)\]}]|\s)" if alone else r"(?:$|\s+[)\]}]|\s+[a-z]{3,}+$)"
             match = re.search(rf"{NAME}{signs}(?={ending})", text)
             if match and stems[text.rstrip("*+?-/")] == 1:
                 name = outline.token_at(first + match.start()).text[1:-1]
