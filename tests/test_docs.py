@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 import types
+from doctest import ELLIPSIS, NORMALIZE_WHITESPACE, OutputChecker
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,13 @@ import reference
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ derivo (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def prints(shown, output):
+    """Whether the output has the lines shown, in order. `...` stands for any text."""
+    pattern = "..." + "...".join(shown.splitlines()) + "..."
+    return OutputChecker().check_output(pattern, output, ELLIPSIS | NORMALIZE_WHITESPACE)
 
 
 def examples(page):
@@ -34,9 +42,10 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
         elif language == "python":
             exec(compile(text, page.name, "exec"), vars(module))
         else:
-            for command in re.findall(r"(?m)^\$ derivo (.*)", text.replace("\\\n", " ")):
+            for command, shown in COMMAND.findall(text.replace("\\\n", " ")):
                 result = cli(*shlex.split(command, comments=True))
                 assert result.exit_code == 0, f"derivo {command}\n{result.output}"
+                assert prints(shown, result.output), f"derivo {command}\n{result.output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
