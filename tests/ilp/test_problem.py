@@ -116,6 +116,7 @@ def test_files_as_people_save_them(tmp_path):
         ({"facts": "a(X) :- b(f(X)). b(c)."}, "within a list or a compound"),
         ({"facts": "a(X) :- X."}, "line 1: a variable stands where a literal"),
         ({"facts": "_."}, "line 1: a variable stands where a literal"),
+        ({"facts": ""}, "has no facts"),
         ({"facts": "r(a, b)."}, "already defines r/2"),
         ({"examples": "r(a, b)."}, r"line 1: an example is pos\("),
         ({"examples": "pos(r(a, B))."}, "B is a variable"),

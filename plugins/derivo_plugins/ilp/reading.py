@@ -39,6 +39,8 @@ def read_background(path: Path) -> Background:
             rules.append(each)
         else:
             facts[predicate_of(each.head)].append(arguments_of(each.head))
+    if not facts and not rules:
+        raise DataError(f"{path} has no facts. Write them as parent(ann, bob).")
     return Background(dict(facts), rules, str(path))
 
 
