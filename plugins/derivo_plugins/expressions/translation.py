@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from derivo_plugins.expressions.language import Language
 
 _HOLE = Meaning(op="argument")
+_IN_NUMBERS = "0123456789.-"
 _READS, _ALL = 2**32 - 1, 2**64 - 1
 
 
@@ -79,9 +80,11 @@ def _is_plain_name(name: str, meaning: Meaning, syntax: Syntax) -> bool:
 def _scripts(grammar: Grammar, language: "Language") -> tuple[dict[int, list[Script]], int]:
     """The scripts of each rule, and the most tokens in a template."""
     syntax, names = SYNTAXES[language.syntax], language.vocabulary.names
-    if not all(_is_plain_name(*each, syntax) for each in names.items()):
-        raise Unsuitable
     templates, language = templates_of(grammar), language.with_names({HOLE: _HOLE})
+    written = set(_IN_NUMBERS).union(*(each.text for rule in templates.values() for each in rule))
+    spellable = (name for name in names if written.issuperset(name) or HOLE in name)
+    if not all(_is_plain_name(name, names[name], syntax) for name in spellable):
+        raise Unsuitable
     try:
         programs = {
             rule: language.compile(Phenotypes(template.text for template in each))
