@@ -71,6 +71,37 @@ def test_lookalikes_are_named(rows, pair):
         read_instance("x.csv", 3)
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (
+            'student,exam\n1,"Art, I"\n1,"Art, II"\n2,"Law, I"\n2,"Law, II"\n',
+            ("Art, I", "Art, II", "Law, I", "Law, II"),
+        ),
+        ('student,exams\n1,"Art, Law"\n2,"Bio, Zoo"\n', ("Art", "Bio", "Law", "Zoo")),
+        ("student,course,number\n1,A1,7\n2,A1,8\n", ("A1",)),
+        ("student,department,course code\n1,Arts,17\n2,Law,18\n", ("17", "18")),
+        ("student,exam,duration\n1,Art,one term\n", ("Art",)),
+    ],
+)
+def test_what_only_looks_like_another_shape(text, names):
+    write({"x.csv": text})
+    assert read_instance("x.csv", 3).names == names
+
+
+def test_a_department_may_be_the_students_or_the_exams():
+    write({"x.csv": "student,dept,course code\n1,Arts,17\n2,Law,17\n"})
+    with pytest.raises(DataError, match="part of the exam's name"):
+        read_instance("x.csv", 3)
+    assert read_instance("x.csv", 3, exam_column="dept+course code").names == ("Arts 17", "Law 17")
+
+
+def test_durations_among_the_enrolments():
+    write({"e.csv": "student,exam,duration\n1,Art,1h30\n1,Law,3 hours\n2,Art,90\n"})
+    assert loaded().durations.tolist() == [90, 180]
+    assert loaded().allowed.any(axis=1).tolist() == [True, False]
+
+
 def test_a_student_and_an_exam_on_each_line():
     write({"x.stu": "s1 0001\ns1 0003\ns2 0003\n"})
     assert read_instance("x.stu", 3).shared.toarray().tolist() == [[0, 1], [1, 0]]
@@ -152,7 +183,7 @@ def test_score_counts_hardships_and_names_students(cli):
 
 
 def test_repair_after_each_kind_of_change(cli):
-    cli("timetable", "demo", "--exams", 60, "--slots", 24, "--folder", "u")
+    cli("timetable", "demo", "--exams", 50, "--slots", 24, "--folder", "u")
     files = ("u/enrolments.csv", "--calendar", "u/calendar.csv", "--rooms", "u/rooms.csv")
     cli("timetable", "solve", *files, *QUICK, "--out", "old.csv")
     old, enrolled = rows_of("old.csv"), Path(files[0]).read_text()
@@ -173,6 +204,7 @@ def test_repair_after_each_kind_of_change(cli):
         }
         return report
 
+    assert "without --rooms" in cli("timetable", "repair", files[0], "old.csv", *files[1:3]).stderr
     assert repaired()["moved"] == []
     one, other, *_ = dict.fromkeys(
         row["exam"]

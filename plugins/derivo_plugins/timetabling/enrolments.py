@@ -11,12 +11,15 @@ from derivo_plugins.tables import find_column
 from derivo_plugins.timetabling.sheets import NOUNS, Sheet, fitting, plain
 
 _SUBJECT = re.compile("(subject|subj|dept|department|course)(area|code|prefix)?|prefix")
-_NUMBER = re.compile("(cat|catalog|catalogue|course|crse|module|paper)?(nbr|no|nr|num|numb|number)")
+_NUMBER = re.compile(
+    "(cat|catalog|catalogue|course|crse|module|paper)?(nbr|no|nr|num|numb|number)|(course|module)code"
+)
 _CATALOGUE = re.compile("catalog(ue)?|course|crse")
 _NUMBERED = re.compile(rf"(({NOUNS['exam']})(code|id)?\d+(code|id)?|\d+(st|nd|rd|th)exam)")
 _CODE = re.compile(r"([^\W\d]{1,8}[ -]?)?\d[\w.-]*")
 _WHOLE_CODE = re.compile(r"[^\W\d]{2,8}-?\d{2,}\w?")
 _TICKS, _BLANKS = {"x", "1", "y", "yes", "true", "✓", "✔"}, {"", "0", "n", "no", "false", "-"}
+_TITLES = ("name", "title")
 _CURE = ", or name it with --{0}-column ({0}_column)."
 
 
@@ -39,7 +42,7 @@ def find_enrolments(sheet: Sheet, student: str | None, exam: str | None) -> Enro
         raise sheet.lacks("student", _CURE.format("student"))
     students = sheet.take(student, filled=True)
     exams, where = _exams(sheet, named)
-    split = _split_lists(exams, one_row_each=students.is_unique)
+    split = _split_lists(exams, one_row_each=students.is_unique and exams.index.is_unique)
     where += ", several to a cell" if len(split) > len(exams) else ""
     students, exams = (each.str.split().str.join(" ") for each in (students[split.index], split))
     for role, names in (("student", students), ("exam", exams)):
@@ -62,10 +65,12 @@ def _named(sheet: Sheet, name: str) -> list[str]:
 def _exams(sheet: Sheet, named: list[str]) -> "tuple[pd.Series[str], str]":
     if len(parts := named or _subject_and_number(sheet)) > 1:
         first, *rest = (sheet.take(header, filled=True) for header in parts)
-        return first.str.cat(rest, sep=" "), " and ".join(map(repr, parts)) + " together"
+        return first.str.cat(pd.concat(rest, axis=1), sep=" "), " and ".join(
+            map(repr, parts)
+        ) + " together"
     numbered = [header for header in sheet.free if _NUMBERED.fullmatch(plain(header))]
     sheet.free = [header for header in sheet.free if header not in numbered]
-    first_header = named[0] if named else _header(sheet, "exam")
+    first_header = parts[0] if parts else _header(sheet, "exam")
     if headers := [first_header, *numbered] if first_header else numbered:
         cells = pd.concat([sheet.take(header, filled=len(headers) == 1) for header in headers])
         return cells[cells != ""], ", ".join(map(repr, headers))
@@ -78,8 +83,8 @@ def _exams(sheet: Sheet, named: list[str]) -> "tuple[pd.Series[str], str]":
     if len(ticked) > 1:
         for header, cells in marks.items():
             if header not in ticked and cells.isin(_TICKS).any():
-                row = (~cells.isin(_TICKS | _BLANKS)).idxmax()
-                raise DataError(f"{sheet.place(row)}: '{cells[row]}' under '{header}' is no tick.")
+                row, cell = next(iter(cells[~cells.isin(_TICKS | _BLANKS)].items()))
+                raise DataError(f"{sheet.place(row)}: '{cell}' under '{header}' is no tick.")
         return pd.concat(ticked.values()), "the ticks under " + ", ".join(map(repr, ticked))
     # A file with no header at all fits no role, so its first row is never taken for one.
     if len(marks) == 1 and not any(fitting(role, list(marks)) for role in NOUNS):
@@ -97,9 +102,24 @@ def _subject_and_number(sheet: Sheet) -> list[str]:
         return not counts_rows and bool(cells.str.match(r"\s*[A-Za-z]?\d").all())
 
     catalogue = [header for header in sheet.free if numbers(header)]
-    subjects = [h for h in sheet.free if _SUBJECT.fullmatch(plain(h)) and h not in catalogue]
+    subjects = [
+        header
+        for header in sheet.free
+        if _SUBJECT.fullmatch(plain(header))
+        and not sheet.table[header].dropna().astype(str).str.contains(r"\d").any()
+    ]
     if not (subjects and catalogue):
         return []
+    others = [header for header in sheet.free if header not in subjects + catalogue]
+    catalogue += [each for each in fitting("exam", others) if not plain(each).endswith(_TITLES)]
+    # A department may be the student's, and would then cut one exam into several.
+    if plain(subjects[0]).startswith("dep") and len(subjects + catalogue) == 2:
+        if sheet.table.groupby(catalogue[0])[subjects[0]].nunique().max() == 1:
+            return catalogue
+        raise DataError(
+            f"{sheet.path}: is '{subjects[0]}' part of the exam's name? Give --exam-column "
+            f"'{subjects[0]}+{catalogue[0]}' if so, and otherwise '{catalogue[0]}'."
+        )
     if len(subjects) + len(catalogue) > 2:
         raise DataError(
             f"{sheet.path}: the exam could be made of any of {subjects + catalogue}. Name its "
@@ -112,19 +132,18 @@ def _split_lists(cells: "pd.Series[str]", one_row_each: bool) -> "pd.Series[str]
     """A title may hold a comma too, so a cell is a list only if its pieces look like exams."""
     pieces = {cell: _pieces(cell, "[;|,\n]") for cell in cells.unique()}
     seen = Counter(piece.casefold() for each in pieces.values() for piece in set(each))
+    whole = {cell.casefold() for cell in pieces}
+    separator = "[;|\n]" if any(re.search("[;|\n]", cell) for cell in pieces) else ","
 
     def exams_in(cell: str) -> list[str]:
         words, own = _pieces(cell, r"[;|,\s]|(?<=\s)(?:and|&)(?=\s)"), pieces[cell]
         if len(words) > 1 and all(map(_WHOLE_CODE.fullmatch, words)):
             return words
-        elsewhere = [seen[piece.casefold()] > 1 for piece in own]
-        if all(map(_CODE.fullmatch, own)) or all(elsewhere):
+        if all(map(_CODE.fullmatch, own)) or all(piece.casefold() in whole for piece in own):
             return own or [cell]
-        if not one_row_each:
-            return [cell]
-        return _pieces(cell, "[;|\n]" if listed_otherwise or not any(elsewhere) else ",")
+        recurs = separator != "," and any(seen[piece.casefold()] > 1 for piece in own)
+        return _pieces(cell, separator) if one_row_each or recurs else [cell]
 
-    listed_otherwise = any(re.search("[;|\n]", cell) for cell in pieces)
     return cells.map({cell: exams_in(cell) for cell in pieces}).explode()
 
 

@@ -1,14 +1,15 @@
 """When and where exams can be held, and what is unwelcome."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import attrs
 import numpy as np
 
-from derivo import settings
+from derivo import DataError, settings
 from derivo.native import Indices
 
 MAX_WEIGHT = 1_000_000
@@ -29,11 +30,18 @@ class Sitting:
         return f"{self.start:%Y-%m-%d %H:%M}"
 
 
+def _in_order(sittings: Iterable[Sitting]) -> tuple[Sitting, ...]:
+    for earlier, later in pairwise(sittings := tuple(sittings)):
+        if later.start.date() < earlier.start.date():
+            raise DataError(f"The sitting of {later} is listed after that of {earlier}.")
+    return sittings
+
+
 @attrs.frozen
 class Calendar:
     """A sitting for each slot, in the order of time."""
 
-    sittings: tuple[Sitting, ...] = attrs.field(converter=tuple)
+    sittings: tuple[Sitting, ...] = attrs.field(converter=_in_order)
 
     @cached_property
     def days(self) -> Indices:

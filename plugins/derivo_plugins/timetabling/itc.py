@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -141,7 +142,7 @@ def write_itc(instance: Instance, path: str | Path) -> None:
     ties = [(b, "AFTER", a) for a, b in instance.linked("before")]
     for key in ("EXAM_COINCIDENCE", "EXCLUSION"):
         ties += [(a, key, b) for a, b in instance.linked(_RULES[key])]
-    sections = (
+    sections: tuple[list[Any], ...] = (
         [(minutes, *instance.students_of(exam)) for exam, minutes in enumerate(instance.durations)],
         [(f"{each.start:{_TIME}}", each.minutes, each.penalty) for each in calendar.sittings],
         [(room.seats, room.penalty) for room in instance.rooms],

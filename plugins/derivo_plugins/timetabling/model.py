@@ -65,7 +65,7 @@ class Model:
         self.groups = int(self._group_of.max()) + 1
         self._order = np.lexsort((-instance.sizes, self._group_of))
         entries = np.ones(instance.exams, np.int32), (self._group_of, np.arange(instance.exams))
-        self._members = sparse.csr_array(entries)
+        self._members: Any = sparse.csr_array(entries)
         self._most_rooms = self._rooms_per_exam(start)
         conflicts, kept_apart = self._conflicts()
         self._compiled = CompiledInstance(instance, conflicts)

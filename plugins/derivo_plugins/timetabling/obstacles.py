@@ -60,7 +60,7 @@ def _obstacles(instance: Instance) -> Iterator[Obstacle]:
     choices = usable.sum(axis=1)
     if (homeless := np.flatnonzero(choices == 0)).size:
         yield Obstacle("pins, bars, durations and seats leave no slot for", named(homeless))
-    for slot in np.flatnonzero(usable[choices == 1].any(axis=0)):
+    for slot in np.flatnonzero(usable[choices == 1].any(axis=0)).tolist():
         pinned = np.flatnonzero(usable[:, slot] & (choices == 1))
         if sizes[pinned].sum() > seats[slot]:
             reason = f"{instance.when(slot)} has {seats[slot]} seats, too few for the exams"
@@ -82,7 +82,7 @@ def find_relaxation(partial: Timetable) -> tuple[str, ...]:
         if (trials := trials + 1) > MAX_TRIALS:
             return False
         relaxed = attrs.evolve(instance, **changes)
-        start = Timetable(relaxed, partial.slots, partial.seating if relaxed.rooms else ())
+        start = Timetable(relaxed, partial.slots, partial.seating[: None if relaxed.rooms else 0])
         model = Model(relaxed, start)
         weights = np.ones(model.groups, np.int64)
         return model.repair(model.layout_of(start), weights, TRIAL_STEPS, trials)[1].complete

@@ -72,7 +72,7 @@ def read_rooms(path: str | os.PathLike[str], sheet: str | None = None) -> list[R
     table = Sheet(path, sheet)
     names = table.required("room")
     if (again := names.str.casefold().duplicated()).any():
-        raise DataError(f"{table.place(row := again.idxmax())}: '{names[row]}' is listed twice.")
+        raise DataError(f"{table.place(again.idxmax())}: '{names[again].iloc[0]}' is listed twice.")
     seats = table.values(table.required("seats"), whole_number)
     penalties = table.values(table.optional("penalty"), _penalty)
     shared, exclusive = (table.values(table.optional(r), _answer) for r in ("shared", "exclusive"))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time, timedelta
 from itertools import chain, islice
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -120,7 +121,6 @@ def write_tables(path: Path, **tables: Table) -> None:
 def _as_workbook(tables: dict[str, Table]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.utils import get_column_letter
 
     def written(sheet: Any, value: Any) -> Any:
         if isinstance(value, str):
@@ -140,9 +140,11 @@ def _as_workbook(tables: dict[str, Table]) -> bytes:
         while True:
             sheet = book.create_sheet(name)  # a name that is taken gets a number
             sheet.freeze_panes = "A2"
-            for number, cells in enumerate(zip(header, *first, strict=True), 1):
+            for letter, cells in zip(
+                ascii_uppercase, zip(header, *first, strict=True), strict=False
+            ):
                 width = min(max(len(str(cell)) for cell in cells) + 6, 60)
-                sheet.column_dimensions[get_column_letter(number)].width = width
+                sheet.column_dimensions[letter].width = width
             for row in chain([header], first, islice(rows, SHEET_ROWS)):
                 sheet.append([written(sheet, value) for value in row])
             if not (first := list(islice(rows, 100))):

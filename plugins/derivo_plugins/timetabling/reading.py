@@ -28,8 +28,12 @@ def read_instance(
     student_column: str | None = None,
     exam_column: str | None = None,
     sheet: str | None = None,
+    durations: bool = False,
 ) -> Instance:
-    """An `.exam` file, a `.stu` file, checked against a `.crs` file beside it, or else a table."""
+    """An `.exam` file, a `.stu` file, checked against a `.crs` file beside it, or else a table.
+
+    With `durations`, a table's column of minutes is read, if it has one.
+    """
     path = Path(path)
     if path.suffix.lower() == ".exam":
         instance = read_itc(path)
@@ -46,7 +50,7 @@ def read_instance(
 
     named = [name for name in (student_column, exam_column) if name and "+" not in name]
     table = Sheet(path, sheet, *named)
-    minutes = table.optional("minutes")
+    minutes = table.optional("minutes") if durations else None
     students, exams, columns = find_enrolments(table, student_column, exam_column)
     (student_numbers, student_names), (exam_numbers, names) = map(_numbered, (students, exams))
     instance = Instance.numbered(student_numbers, exam_numbers, names, slots, path.name)

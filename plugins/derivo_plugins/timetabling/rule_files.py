@@ -99,7 +99,7 @@ def _others(
 
 
 def _slots(
-    table: Sheet, instance: Instance, targets: "pd.Series[str]", times: "pd.Series[str]"
+    table: Sheet, instance: Instance, targets: Any, times: Any
 ) -> dict[Any, tuple[int, ...]]:
     """For each row of a pin or a bar."""
     chosen = {}

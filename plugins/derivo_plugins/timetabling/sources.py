@@ -44,7 +44,8 @@ class Sources:
             instance = enrolments
         else:
             columns = self.student_column, self.exam_column
-            instance = read_instance(enrolments, slots, *columns, self.sheet)
+            durations = bool(calendar or self.rooms) and not self.exams
+            instance = read_instance(enrolments, slots, *columns, self.sheet, durations)
         if calendar:
             instance = instance.with_calendar(calendar)
         if self.rooms:

@@ -52,6 +52,10 @@ def _checked_seating(rows: ArrayLike, timetable: "Timetable") -> Indices:
     return np.asarray(seating[np.argsort(seating[:, 0], kind="stable")])
 
 
+_NO_SEATING = np.empty((0, 3), np.int64)
+_SEATING: Any = attrs.Converter(_checked_seating, takes_self=True)  # type: ignore[call-overload]
+
+
 @attrs.frozen(eq=False, repr=False)
 class Timetable:
     """Each exam's slot, or `UNPLACED`. It is a solution only if it is `valid`."""
@@ -69,9 +73,7 @@ class Timetable:
     instance: Instance
     slots: Ints = attrs.field(converter=attrs.Converter(_checked, takes_self=True))  # type: ignore[call-overload, misc]
 
-    seating: Indices = attrs.field(  # type: ignore[call-overload, misc]
-        default=(), converter=attrs.Converter(_checked_seating, takes_self=True)
-    )
+    seating: Indices = attrs.field(default=_NO_SEATING, converter=_SEATING)  # type: ignore[misc]
     """A row for each exam and room of it: the exam, the room and the students there."""
 
     def _gaps(self) -> Ints:
@@ -211,7 +213,7 @@ class Timetable:
 
     def students_in(self, one: int, other: int) -> list[str]:
         """Those who sit both exams."""
-        both = np.intersect1d(*map(self.instance.students_of, (one, other)))
+        both = np.intersect1d(self.instance.students_of(one), self.instance.students_of(other))
         return [str(self.instance.student_names[student]) for student in both]
 
     @property

@@ -46,7 +46,7 @@ def _sheet(path: Path) -> Sheet:
     return Sheet(path)
 
 
-def _entries(path: Path, instance: Instance) -> Iterator[_Entry]:
+def _entries(path: Path, instance: Instance, keep_rooms: bool) -> Iterator[_Entry]:
     if path.suffix.lower() == ".sol":
         for line, words in lines_of(path):
             with at(line):
@@ -56,6 +56,8 @@ def _entries(path: Path, instance: Instance) -> Iterator[_Entry]:
             yield entry
         return
     sheet = _sheet(path)
+    if keep_rooms and sheet.header("room") and not instance.rooms:
+        raise SettingError(f"{path} has rooms, which would be lost without --rooms.")
     columns = [list(map(sheet.place, sheet.table.index)), list(sheet.required("exam"))]
     if instance.calendar and sheet.header("date"):
         moments = sheet.moments(sheet.required("date", False), sheet.optional("start"))
@@ -88,7 +90,7 @@ def read_published(
     rooms = {room.name.casefold(): number for number, room in enumerate(instance.rooms)}
     slots, places = np.full(instance.exams, UNPLACED), dict[str, Place]()
     seating: dict[int, dict[int, int]] = defaultdict(dict)
-    for line, name, when, room_name, students in _entries(path, instance):
+    for line, name, when, room_name, students in _entries(path, instance, not strict):
         with at(line):
             exam = instance.number_of(name) if strict else instance.find(name)
             slot = numbers.get(when, UNPLACED)
