@@ -7,144 +7,36 @@ of a doubt in the outline, what the text may have meant, and how to write that.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from derivo.grammar.notation import Source
 from derivo.grammar.outline import MARK, NAME, QUOTED, RULE, SIGN, WORD, Outline
+from derivo.grammar.patterns import (
+    BARE_NAME,
+    BLANK,
+    COMMENT,
+    EBNF,
+    EMPTY,
+    END,
+    HEAD,
+    NEEDLESS,
+    NONTERMINAL,
+    ON_LINE,
+    PATTERNS,
+    START,
+    SYMBOL,
+    TERMINATOR,
+    Meaning,
+)
 from derivo.grammar.scanner import Definition
 from derivo.grammar.writer import HEADER
 
-_END = rf"[\s{MARK}]*+[|{RULE}]"  # of an alternative
-_START = rf"[|{RULE}]\s*+"
-_INSIDE = f"[^|{RULE}]"
-_ON_LINE = rf"[^\n{RULE}]"
-_SYMBOL = f"[{NAME}{WORD}{SIGN}{QUOTED}]"
-_NEEDLESS = f"[{WORD}{SIGN}]"
-_KEYWORD = r"(?!(?:if|else|for|in|is|not|and|or|then|end|do)\b)"
-_PROSE = rf"{_KEYWORD}[^\W\d_]++,? {_KEYWORD}[^\W\d_]+"
 _OPEN_BRACKET = re.compile(r"[(\[{][^()\[\]{}|]*+(?:\||[(\[{])")
 _LATEX = re.compile(
     r"\\(?:[abfv][a-zA-Z]+|(?:t(?:imes|heta|au|ext[a-z]*|anh?|op?|ilde|frac|riangle)"
     r"|n(?:u|eq?|abla|eg|otin|ewline)|r(?:ho|ight[a-z]*|angle|ceil|floor))(?![a-zA-Z]))"
 )
 
-
-class Meaning(NamedTuple):
-    meant: str
-    cure: str
-
-
-_COMMENT = Meaning("a comment", "Start a comment with #")
-_EBNF = Meaning("EBNF", "For EBNF, quote all text and give dialect='ebnf' or --dialect ebnf")
-_RULE = Meaning("the head of a rule", "Write a rule as <name> ::=")
-_EMPTY = Meaning("the empty string", 'Write "" for the empty string')
-_NONTERMINAL = Meaning("a nonterminal", "Write a nonterminal as <name>")
-_BARE_NAME = Meaning(
-    "a nonterminal", "Write it as <name>, or if all text is quoted, give dialect='ebnf'"
-)
-_BLANK = Meaning(
-    "two tokens with nothing between", "For that, remove the blank or give separator=''"
-)
-_SERIES = Meaning("a series", "Write each alternative, or a range such as <0..9>")
-_WEIGHT = Meaning("a weight", "Write a weight as <weight=3>")
-_TERMINATOR = Meaning("the end of a rule", "A rule needs no closing mark, so remove each")
-
 Doubt = tuple[int, int, Meaning]
-
-# Each has texts of which a match holds one, blanks aside, which spares compiling most patterns.
-# Then come the pattern, and what its first group may mean.
-_PATTERNS = [
-    (
-        " ".join(mark + RULE for mark in ("//", "*", "--", ";", "%")),
-        rf"\n[ \t]*+((?://|/\*|\(\*|--|;;?|%)[ \t]*+){RULE}(?!\Z)",
-        _COMMENT,
-    ),
-    ("//", rf"\n[ \t]*+(//(?![\s{MARK}]*+\|){_ON_LINE}*)", _COMMENT),
-    ("//", rf"(?<=[^|\s{RULE}])[ \t]*+\n\s*+(//{_ON_LINE}*)", _COMMENT),
-    ("//", rf"[\s;](//+ ?{_PROSE})", _COMMENT),
-    ("*/", rf"(/\*(?:\s|\*|{_PROSE})[^{RULE}]{{0,2000}}?\*/)", _COMMENT),
-    ("/*", r"\n[ \t]*+(/\*)(?!\s*+\|)", _COMMENT),
-    ("*)", rf"(\(\*[\s\w*][^(){RULE}]{{0,2000}}?\*\))", _COMMENT),
-    (
-        "\n-- \n; \n%",
-        rf"\n[ \t]*+((?:--++|;++|%++) ?{_PROSE}|(?:--++|;++|%++) [^\W\d]\w++(?=\s*+{RULE}))",
-        _COMMENT,
-    ),
-    ("; %", rf"\s([;%] {_PROSE},? [^\W\d_]++)[\w ,.]*+[\n{RULE}]", _COMMENT),
-    ("\n\n", rf"\n\n\s*+([A-Z][a-z][\w ,.:'-]*+)\s*+{RULE}", _COMMENT),
-    (
-        "\n--- \n=== \n*** \n```",
-        rf"(?<![|{RULE}])\n[ \t]*+(-{{4,}}+|={{4,}}+|\*{{4,}}+|```)",
-        _COMMENT,
-    ),
-    ("--", rf"\s(-- {_PROSE})", _COMMENT),
-    (
-        "\\",
-        rf"(\\)[ \t]*+\n(?!\s*+{RULE})",
-        Meaning("a mark that the rule goes on", "A rule runs up to the next one, so remove it"),
-    ),
-    (f"{RULE}=", rf"{RULE}(=)(?!=|{_END})", Meaning("part of ::==", "Write a rule as <name> ::=")),
-    ("..", rf"\|\s*+(\.\.\.?)\s*+\|(?=\s*+(?:\w|{_NEEDLESS}){_END})", _SERIES),
-    ("..", rf"{_START}((?:\w|\d++|{_NEEDLESS}) ?\.\.\.? ?(?:\w|\d++|{_NEEDLESS})){_END}", _SERIES),
-    ("…", rf"{_START}((?:\w|{_NEEDLESS})? ?… ?(?:\w|{_NEEDLESS})?)\s*+\|", _SERIES),
-    (
-        f"0-9 1-9 a-z A-Z {WORD}-{WORD} {SIGN}-{SIGN}",
-        rf"{RULE}\s*+(0-9|1-9|a-z|A-Z|{_NEEDLESS} ?- ?{_NEEDLESS})\s*+{RULE}",
-        _SERIES,
-    ),
-    ("-9 -z -Z -f -F", rf"{RULE}\s*+(\[(?:0-9|1-9|[aA]-[zZfF]|_)++\][+*?]?)\s*+{RULE}", _EBNF),
-    (
-        "<",
-        r"(< *+-?[\d.]{1,40}?\d? *+(?:\.\.\.?|…) *+-?\d[\d.]*+ *+>)",
-        Meaning("a range", "Write a range as <1..10>"),
-    ),
-    ("<", r"(< *+(?i:weight) *+[=: ][^<>\n]{1,40}>)", _WEIGHT),
-    ("<", r"(< *+each *+= *+\w++ *+>)", Meaning("a parameter", "Write it as <each=name>")),
-    (
-        "<",
-        r"(?<![\w)\]\x02])(<[^\W\d]\w++(?: \w++)++>)",
-        Meaning("a nonterminal", "Add a rule for it"),
-    ),
-    (
-        "_RANGE _range _Range",
-        rf"(?i:(?<![|{RULE}\s])\s*+|(?=ge_range(?!:)|(?-i:ge_range)))((?i:GE_RANGE)\b:? ?\w*)",
-        Meaning("a range", "GE_RANGE:n must be a whole alternative; within one, write <0..9>"),
-    ),
-    ("[0. [.", rf" \[0?\.\d++\]\s*+\|{_INSIDE}{{0,500}}? (\[0?\.\d++\]){_END}", _WEIGHT),
-    (
-        "“",
-        rf"(“[^\w{NAME}“”\n]*+”|(?<![^|{RULE}\s])“[^\s{NAME}“”]*+”)",
-        Meaning("a quotation", "Quote with \" or '"),
-    ),
-    (
-        "\u2018",
-        rf"(?<![^|{RULE}\s])(\u2018[^\s{NAME}\u2018\u2019]*+\u2019)",
-        Meaning("a quotation", "Quote with \" or '"),
-    ),
-    (
-        " ".join(quoted + sign for quoted in (WORD, SIGN) for sign in "*+?"),
-        rf"({_NEEDLESS}[*+?])(?=[\s|{RULE}])",
-        _EBNF,
-    ),
-    (f"{SIGN}] {SIGN}}}", rf"([\[{{][^\[\]{{}}|{RULE}]{{0,200}}(?<!:){SIGN} *+[\]}}])", _EBNF),
-    # A group that is repeated, and brackets that open with what cannot start a list or a block.
-    (
-        ")* )+ )?",
-        rf"(\( *+(?:[,;]|{_NEEDLESS})[^()|{RULE}]{{0,500}}+\)[*+?])(?=\s|\||{RULE})",
-        _EBNF,
-    ),
-    (")* )+ )?", rf"{NAME} *+(\([^()|{RULE}]{{0,500}}{NAME} *+\)[*+?]){_END}", _EBNF),
-    (
-        " ".join("{" + sign for sign in f",-+*/;{WORD}{SIGN}"),
-        rf"(\{{ *+(?:,|[-+*/;] |{_NEEDLESS} *+{NAME})[^{{}}|{RULE}]{{0,500}}+\}})",
-        _EBNF,
-    ),
-    (
-        f"[, [else [{WORD} [{SIGN}",
-        rf"(\[ *+(?:, *+{NAME}|else\b|{_NEEDLESS} *+{NAME})[^\[\]|{RULE}]{{0,500}}+\])",
-        _EBNF,
-    ),
-]
 
 
 def misreading(definitions: list[Definition], source: Source) -> str | None:
@@ -171,7 +63,7 @@ def _patterns(outline: Outline) -> Iterator[Doubt]:
     text, dense = outline.text, outline.dense
     found = (
         (*match.span(1), meaning)
-        for needed, pattern, meaning in _PATTERNS
+        for needed, pattern, meaning in PATTERNS
         if any(each in dense for each in needed.split(" ")) and (match := re.search(pattern, text))
     )
     return iter(sorted(found))
@@ -190,13 +82,13 @@ def _heads(outline: Outline) -> Iterator[Doubt]:
     """A name and something like ::=, on a line that starts as far left as a rule does."""
     if f"\n{NAME}" not in outline.dense:
         return
-    signs = rf":=|:: ?=?|-->|->|→|=>|[=:](?={_ON_LINE}*\|[^\n])"
+    signs = rf":=|:: ?=?|-->|->|→|=>|[=:](?={ON_LINE}*\|[^\n])"
     pattern = rf"(?<=[^|\s{RULE}])\s*\n([ \t]*+)({NAME}[ \t]*+({signs}))"
     margins: set[str] = set()
     for match in re.finditer(pattern, outline.text):
         margins = margins or {"", *re.findall(rf"\n([ \t]*+){RULE}", outline.text)}
         if match[1] in margins or match[3].endswith(": ="):
-            yield *match.span(2), _RULE
+            yield *match.span(2), HEAD
 
 
 def _terminators(outline: Outline) -> Iterator[Doubt]:
@@ -210,7 +102,7 @@ def _terminators(outline: Outline) -> Iterator[Doubt]:
         apart = all(text[each.start() - 1].isspace() for each in ends)
         listed = re.search(rf"\|\s*+{mark}\s*+{RULE}", text) and len(ends) == 1
         if "|" in text and not inner and not listed and (apart or len(ends) > 1):
-            yield *ends[0].span(), _TERMINATOR
+            yield *ends[0].span(), TERMINATOR
 
 
 def _groups(outline: Outline) -> Iterator[Doubt]:
@@ -225,7 +117,7 @@ def _groups(outline: Outline) -> Iterator[Doubt]:
             if depth > 0 and opened is None and not plain.endswith(("(", "[", "{")):
                 opened = first
             elif depth < 0 and opened is not None and not plain.startswith((")", "]", "}")):
-                yield opened, last, _EBNF
+                yield opened, last, EBNF
 
 
 def _repetitions(outline: Outline) -> Iterator[Doubt]:
@@ -233,7 +125,7 @@ def _repetitions(outline: Outline) -> Iterator[Doubt]:
     the same operands with other signs or none, or applies the sign to the rule itself."""
     if not re.search(rf"{NAME}[*+?](?![\w({NAME}])", outline.text):
         return
-    has_sentences = re.search(rf"{NAME}[.!]{_END}|\w\w {NAME}\?{_END}", outline.text)
+    has_sentences = re.search(rf"{NAME}[.!]{END}|\w\w {NAME}\?{END}", outline.text)
     signs = "[*+]" if has_sentences else "[*+?]"
     for definition, start, body in outline.rules():
         alternatives = list(_alternatives(start, body))
@@ -245,20 +137,20 @@ def _repetitions(outline: Outline) -> Iterator[Doubt]:
             if match and stems[text.rstrip("*+?-/")] == 1:
                 name = outline.token_at(first + match.start()).text[1:-1]
                 if name != definition.name:
-                    yield first + match.start(), first + match.end(), _EBNF
+                    yield first + match.start(), first + match.end(), EBNF
 
 
 def _lists(outline: Outline) -> Iterator[Doubt]:
     """`<term> { <op> <term> }`, and a rule that is nothing but `[<sign>] <digits>`."""
     if f"{NAME}{{" in outline.dense:
-        pattern = rf"{_START}({NAME} *+\{{(?!:)[^{{}}|{RULE}]{{0,200}}{NAME} *+\}}){_END}"
+        pattern = rf"{START}({NAME} *+\{{(?!:)[^{{}}|{RULE}]{{0,200}}{NAME} *+\}}){END}"
         for match in re.finditer(pattern, outline.text):
             first, last = match.start(1), match.start(1) + match[1].rindex(NAME)
             if outline.token_at(first).text == outline.token_at(last).text:
-                yield *match.span(1), _EBNF
+                yield *match.span(1), EBNF
     if f"{RULE}[" in outline.dense:
         pattern = rf"{RULE}\s*+(\[ *+(?:[-+]|{NAME}) *+\]) ++{NAME}\s*+{RULE}"
-        yield from ((*match.span(1), _EBNF) for match in re.finditer(pattern, outline.text))
+        yield from ((*match.span(1), EBNF) for match in re.finditer(pattern, outline.text))
 
 
 def _unquoted_signs(outline: Outline) -> Iterator[Doubt]:
@@ -266,8 +158,8 @@ def _unquoted_signs(outline: Outline) -> Iterator[Doubt]:
     text = outline.text
     if SIGN in text and not re.search(r"\w", text):
         plain = text.replace("{:", "  ").replace(":}", "  ")
-        pattern = rf"[\[{{]|(?:{_SYMBOL}|\))[*+?](?![({NAME}{WORD}{SIGN}])"
-        yield from ((*match.span(), _EBNF) for match in re.finditer(pattern, plain))
+        pattern = rf"[\[{{]|(?:{SYMBOL}|\))[*+?](?![({NAME}{WORD}{SIGN}])"
+        yield from ((*match.span(), EBNF) for match in re.finditer(pattern, plain))
 
 
 def _dividing_blanks(outline: Outline) -> Iterator[Doubt]:
@@ -281,7 +173,7 @@ def _dividing_blanks(outline: Outline) -> Iterator[Doubt]:
             if each == f"{NAME} {NAME}":
                 names = {outline.token_at(first).text, outline.token_at(last - 1).text}
                 if f"<{definition.name}>" in names and names & alphabets:
-                    yield first, last, _BLANK
+                    yield first, last, BLANK
 
 
 def _is_alphabet(definition: Definition) -> bool:
@@ -303,7 +195,7 @@ def _empty_words(outline: Outline) -> Iterator[Doubt]:
         for first, last, text in alternatives:
             rarer = text.lower() in ("λ", "epsilon", "empty") and recursive and ends == 1
             if rarer or (text in ("ε", "ϵ", "ɛ") and letters <= 1):
-                yield first, last, _EMPTY
+                yield first, last, EMPTY
 
 
 def _names(outline: Outline) -> Iterator[Doubt]:
@@ -316,14 +208,14 @@ def _names(outline: Outline) -> Iterator[Doubt]:
         )
         for match in re.finditer(pattern, text):
             if match[match.lastindex or 0] in names:
-                yield *match.span(), _NONTERMINAL
+                yield *match.span(), NONTERMINAL
     first = outline.definitions[0]
     unused = names - {token.text[1:-1] for token in outline.tokens if token.kind == "name"}
     if first.bracketed:
         unused.discard(first.name)
     if unused:
         words = re.finditer(r"(?<![\w.])\w++(?:-\w++)*+(?![(\[.])", text)
-        yield from ((*match.span(), _BARE_NAME) for match in words if match[0] in unused)
+        yield from ((*match.span(), BARE_NAME) for match in words if match[0] in unused)
 
 
 def _lone_comments(outline: Outline) -> Iterator[Doubt]:
@@ -332,7 +224,7 @@ def _lone_comments(outline: Outline) -> Iterator[Doubt]:
         counts = Counter(re.findall(r"\w++", outline.text))
         for match in re.finditer(rf"\s(// ?([^\W\d]{{4,}}+))[ \t]*+[\n{RULE}]", outline.text):
             if counts[match[2]] == 1:
-                yield *match.span(1), _COMMENT
+                yield *match.span(1), COMMENT
 
 
 _CHECKS: list[Callable[[Outline], Iterator[Doubt]]] = [
@@ -376,7 +268,7 @@ def _backslash_or_quotes(outline: Outline, source: Source) -> tuple[int, str] | 
                 )
     if source.separator is None and (WORD in outline.text or SIGN in outline.text):
         pattern = (
-            rf"[{{,] *+({WORD}) *+:|\w[(\[] *+({_NEEDLESS}) *+[,)\]]|\w *+[=!]?= *+({WORD})"
+            rf"[{{,] *+({WORD}) *+:|\w[(\[] *+({NEEDLESS}) *+[,)\]]|\w *+[=!]?= *+({WORD})"
             rf"|, *+({WORD}) *+[)\]]|\[ *+({WORD}) *+,"
         )
         if match := re.search(pattern, outline.text):

@@ -1,7 +1,7 @@
 """What a plugin implements to read another way of writing grammars."""
 
-from abc import abstractmethod
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from derivo.grammar.rules import Rule
 
@@ -16,7 +16,7 @@ class Source(NamedTuple):
     indented: bool = False
 
 
-class Notation(Protocol):
+class Notation(ABC):
     """Offered through the hook `derivo_notations`, as a class that takes no arguments."""
 
     suffixes: tuple[str, ...] = ()
