@@ -5,6 +5,7 @@ names do not line up, some of their settings.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
@@ -32,9 +33,11 @@ def labelled(entries: Entries, groups: Groups) -> dict[str, dict[str, str]]:
     if not _are_distinct(problems):
         problems = _problems(settings, groups, lambda key: key.startswith(("problem", "goal")))
     if not _are_distinct(problems):
-        problems = [f"{number}. {_problem(entries[g[0]])}" for number, g in enumerate(groups, 1)]
+        problems = [_problem(entries[group[0]]) for group in groups]
+    if not _are_distinct(problems):
+        problems = [f"{number}. {name}" for number, name in enumerate(problems, 1)]
     return {
-        problem: {methods[name]: name for name in group}
+        re.sub(r",(?=\S)", ", ", problem): {methods[name]: name for name in group}
         for problem, group in zip(problems, groups, strict=True)
     }
 

@@ -1,4 +1,4 @@
-"""Methods across problems, compared as by Demšar (2006)."""
+"""Methods across problems: mean ranks, with Friedman's test and Nemenyi's."""
 
 import math
 from collections import Counter

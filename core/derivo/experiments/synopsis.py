@@ -180,7 +180,8 @@ def _passage_html(passage: Passage) -> str:
 def _table_html(columns: Cells) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
         name, *figures = map(html.escape, cells)
-        rest = "".join(f'<{tag} style="text-align: right">{each}</{tag}>' for each in figures)
+        style = "text-align: right; padding-left: 1em"
+        rest = "".join(f'<{tag} style="{style}">{each}</{tag}>' for each in figures)
         return f'<tr><th style="text-align: left">{name}</th>{rest}</tr>'
 
     headings, *rows = zip(*columns, strict=True)

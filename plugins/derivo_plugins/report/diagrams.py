@@ -43,7 +43,7 @@ def boxes(setups: Mapping[str, Summary]) -> Figure:
 
 
 def critical_differences(ranking: Ranking) -> Figure:
-    """Demšar's (2006): methods on an axis of mean rank, with bars across those not told apart."""
+    """Methods on an axis of mean rank, with bars across those not told apart."""
     order = sorted(ranking.ranks, key=ranking.ranks.__getitem__)
     labels, wide, tall = wrapped((f"{name} ({ranking.ranks[name]:.2f})" for name in order), 30)
     cliques, count, half = ranking.cliques(), len(order), (len(order) + 1) // 2
