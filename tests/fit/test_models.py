@@ -124,9 +124,9 @@ def test_sympy_gives_the_same_values(cases):
         exec(exports.sympy_source(model), module)
         for row in np.flatnonzero(np.isfinite(predicted))[2:4]:
             point = {sympy.Symbol(name): table[name][row] for name in COLUMNS}
-            divisors = [p.base for p in expression.atoms(sympy.Pow) if p.exp.is_negative]
-            if any(each.subs(point) == 0 for each in divisors):
-                continue  # SymPy's 1/0 has no sign, so it cannot be compared
+            sides = [side for test in expression.atoms(sympy.Rel) for side in test.args]
+            if not all(side.subs(point).is_real for side in sides):
+                continue  # SymPy refuses to compare log(0) or log(-1)
             for each in (expression, module["expression"]):
                 assert complex(each.subs(point)) == pytest.approx(predicted[row]), model.formula
 
