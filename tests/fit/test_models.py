@@ -59,6 +59,16 @@ def mostly_equal(first, second):
     return not finite.any() or np.isclose(first, second, 1e-7, 1e-9)[finite].mean() > 0.8
 
 
+def where_every_part_is_finite(formula, columns):
+    def value(node, operands):
+        if not operands:
+            return Formula((node,))(columns, 40)
+        with np.errstate(all="ignore"):
+            return OPERATIONS[node.op](*operands) + 0 * sum(operands)
+
+    return formula.fold(value)
+
+
 def test_numpy_agrees_with_the_compiled_machine(cases):
     table, formulas, outputs = cases
     for formula, expected in zip(formulas, outputs, strict=True):
@@ -69,14 +79,8 @@ def test_simplifying_keeps_the_values(cases):
     table, formulas, _ = cases
     columns = dict(enumerate(table.values()))
 
-    def where_every_part_is_finite(node, operands):
-        if not operands:
-            return Formula((node,))(columns, 40)
-        with np.errstate(all="ignore"):
-            return OPERATIONS[node.op](*operands) + 0 * sum(operands)
-
     for formula in formulas:
-        expected = formula.fold(where_every_part_is_finite)
+        expected = where_every_part_is_finite(formula, columns)
         assert mostly_equal(expected, algebra.simplified(formula)(columns, 40)), formula.text("ab")
 
 
@@ -122,11 +126,10 @@ def test_sympy_gives_the_same_values(cases):
     for model in small:
         expression, predicted, module = model.to_sympy(), model.predict(table), {}
         exec(exports.sympy_source(model), module)
-        for row in np.flatnonzero(np.isfinite(predicted))[2:4]:
+        # SymPy refuses to compare log(0) or log(-1).
+        values = where_every_part_is_finite(model.formulas[0], dict(enumerate(table.values())))
+        for row in np.flatnonzero(np.isfinite(values))[2:4]:
             point = {sympy.Symbol(name): table[name][row] for name in COLUMNS}
-            sides = [side for test in expression.atoms(sympy.Rel) for side in test.args]
-            if not all(side.subs(point).is_real for side in sides):
-                continue  # SymPy refuses to compare log(0) or log(-1)
             for each in (expression, module["expression"]):
                 assert complex(each.subs(point)) == pytest.approx(predicted[row]), model.formula
 
