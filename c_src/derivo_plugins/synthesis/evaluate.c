@@ -41,7 +41,10 @@ static __attribute__((noinline)) operand evaluate_display(machine *machine, cons
     for (const dv_node *chain = node->arity ? node - 1 : NULL; chain;) {
         operand items = evaluate(machine, next_link(&chain), set, top + 1);
         FOR_LANES(at, set) {
-            append(lane_at(machine, at), (*top)[at], value_in(items, at));
+            lane *lane = lane_at(machine, at);
+            if (is_running(lane)) /* and so it has its list, with room */
+                (*top)[at].list->items[(*top)[at].list->length++] =
+                    as_item(lane, value_in(items, at));
         }
     }
     return varying(*top);

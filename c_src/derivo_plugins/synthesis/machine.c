@@ -1,6 +1,19 @@
 /* Runs statements. */
 #include "derivo_plugins/synthesis/lanes.h"
 
+/* Usually every case takes part, and whole columns are moved. */
+static void assign(const machine *machine, value *to, operand from, const lane_set *set) {
+    if (set->count < machine->case_count) {
+        copy(to, from, set);
+    } else if (from.mask) {
+        memmove(to, from.values, (size_t)set->count * sizeof *to);
+    } else {
+        const value shared = *from.values;
+        for (int at = 0, count = set->count; at < count; at++)
+            to[at] = shared;
+    }
+}
+
 /* Leaves in the set the lanes that reach the next statement. Those that meet `continue` join
  * `continuing`. Variables that the block assigns are not sure to be bound after it. */
 static void run_block(machine *machine, const dv_node *block, lane_set *set, lane_set *continuing,
@@ -113,7 +126,7 @@ static void skip_repeats(machine *machine, const loop_state *state, int64_t turn
     if (turn & (turn - 1))
         return;
     for (uint32_t each = 0; each < state->count; each++)
-        copy(saved[each], varying(machine->storage[state->variables[each]]), set);
+        assign(machine, saved[each], varying(machine->storage[state->variables[each]]), set);
     FOR_LANES(at, set) {
         saved[state->count][at] = integer(lane_at(machine, at)->changes);
     }
@@ -153,23 +166,23 @@ static void run_assignment(machine *machine, const dv_node *node, const lane_set
     bool is_inert = source->size == 1 && source->op != PY_VARIABLE;
     if (is_inert && !(machine->program->read & bit(node->index)))
         return;
-    copy(machine->storage[node->index], evaluate(machine, source, set, top), set);
+    assign(machine, machine->storage[node->index], evaluate(machine, source, set, top), set);
     machine->bound |= bit(node->index);
 }
 
 static void run_pair(machine *machine, const dv_node *node, const lane_set *set, column *top) {
     const targets names = {node->index};
-    copy(top[0], evaluate(machine, before(node - 1), set, top), set);
-    copy(top[1], evaluate(machine, node - 1, set, top + 1), set);
-    copy(machine->storage[names.first], varying(top[0]), set);
-    copy(machine->storage[names.second], varying(top[1]), set);
+    assign(machine, top[0], evaluate(machine, before(node - 1), set, top), set);
+    assign(machine, top[1], evaluate(machine, node - 1, set, top + 1), set);
+    assign(machine, machine->storage[names.first], varying(top[0]), set);
+    assign(machine, machine->storage[names.second], varying(top[1]), set);
     machine->bound |= bit(names.first) | bit(names.second);
 }
 
 static void run_return(machine *machine, const dv_node *node, const lane_set *set, column *top) {
     const dv_node *parts[MAX_OPERANDS];
     for (int output = 0, count = operands_of(node, parts); output < count; output++)
-        copy(machine->outputs[output], evaluate(machine, parts[output], set, top), set);
+        assign(machine, machine->outputs[output], evaluate(machine, parts[output], set, top), set);
     lane *const cases = machine->cases;
     FOR_LANES(at, set) {
         end_case(&cases[at], DV_RETURNED);
@@ -241,7 +254,7 @@ void run_program(machine *machine, const program *program, const int64_t *cases,
         if ((int64_t)variable < examples->inputs)
             load_input(machine, (int64_t)variable, cases, count);
         else if (program->read & bit(variable))
-            copy(machine->storage[variable], (operand){&absent, 0}, &set);
+            assign(machine, machine->storage[variable], (operand){&absent, 0}, &set);
     }
     run_block(machine, program->root, &set, NULL, machine->stack);
 }

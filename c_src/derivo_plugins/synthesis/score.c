@@ -66,24 +66,32 @@ int64_t dv_workspace_bytes(const dv_examples *examples) {
            (lanes_for(examples) * examples->steps + SHORT_TEXT) * STEP_BYTES;
 }
 
-static int64_t count_wrong(const machine *machine, const int64_t *cases, int count, double *errors,
-                           uint64_t *places) {
-    const dv_examples *examples = machine->examples;
-    const int64_t outputs = examples->outputs, width = examples->inputs + outputs;
-    int64_t wrong = 0;
+static DV_INLINE int64_t count_wrong(const machine *machine, const int64_t *cases, int count,
+                                     double *errors, uint64_t *places) {
+    const dv_examples examples = *machine->examples;
+    const int64_t width = examples.inputs + examples.outputs;
+    bool is_wrong[LANES];
     for (int at = 0; at < count; at++) {
-        const value *wanted = examples->values + cases[at] * width + examples->inputs;
-        bool returned = machine->cases[at].ending == DV_RETURNED;
-        double error = returned ? 0 : WORST_ERROR * (double)outputs;
-        for (int64_t output = 0; returned && output < outputs; output++) {
-            value given = machine->outputs[output][at];
-            bool right = is_right(given, wanted[output], examples->tolerances[output]);
-            error += !errors ? !right : right ? 0 : error_of(given, wanted[output], places);
-        }
-        wrong += error > 0;
+        is_wrong[at] = machine->cases[at].ending != DV_RETURNED;
         if (errors)
-            errors[at] = error;
+            errors[at] = is_wrong[at] ? WORST_ERROR * (double)examples.outputs : 0;
     }
+    for (int64_t output = 0; output < examples.outputs; output++) {
+        const value *givens = machine->outputs[output],
+                    *answers = examples.values + examples.inputs + output;
+        for (int at = 0; at < count; at++) {
+            if (machine->cases[at].ending != DV_RETURNED)
+                continue;
+            const value given = givens[at], wanted = answers[cases[at] * width];
+            bool right = is_right(given, wanted, examples.tolerances[output]);
+            is_wrong[at] |= !right;
+            if (errors && !right)
+                errors[at] += error_of(given, wanted, places);
+        }
+    }
+    int64_t wrong = 0;
+    for (int at = 0; at < count; at++)
+        wrong += is_wrong[at];
     return wrong;
 }
 

@@ -137,7 +137,7 @@ static inline bool is_bound(value a) {
     return is_integer(a) || is_omitted(a);
 }
 
-static DV_INLINE value slice(lane *lane, value a, value from, value to, value by) {
+static inline value slice(lane *lane, value a, value from, value to, value by) {
     int64_t step = is_integer(by) ? by.integer : 1;
     if (!is_sequence(a) || !is_bound(from) || !is_bound(to) || !is_bound(by) || !step)
         return raised(lane);

@@ -152,7 +152,12 @@ static inline value split(lane *lane, value whole, value separator) {
 }
 
 static inline bool is_stripped(const uint32_t *character, value set) {
-    return is_omitted(set) ? is_space(*character) : find_from(set, string(character, 1), 0) >= 0;
+    if (is_omitted(set))
+        return is_space(*character);
+    uint32_t at = 0;
+    while (at < set.length && set.text[at] != *character)
+        at++;
+    return at < set.length;
 }
 
 static inline value strip(lane *lane, value whole, value set, dv_python_op op) {

@@ -86,7 +86,7 @@ class Synthesis:
 
     def __attrs_post_init__(self) -> None:
         if self.examples is None and self.task is None:
-            raise SettingError("Give examples, or a task of the benchmark suite.", key="examples")
+            raise SettingError("give examples, or a task of the benchmark suite.", key="examples")
 
     @cached_property
     def cases(self) -> tuple[Examples, Examples | None]:

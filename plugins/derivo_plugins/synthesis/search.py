@@ -14,6 +14,7 @@ from derivo import (
     Derivations,
     Grammar,
     Individual,
+    LimitError,
     Objective,
     Phenotypes,
     Rows,
@@ -25,7 +26,7 @@ from derivo.native import Rng
 from derivo_plugins.synthesis.checking import Miss, misses
 from derivo_plugins.synthesis.problem import Synthesis
 
-SECONDS = 30.0
+SECONDS, LEAST_SECONDS = 30.0, 2.0
 POPULATION, MAX_NODES, NODES_PER_OUTPUT = 1000, 40, 20
 SAMPLES, LARGE_SAMPLES, FEW_ANSWERS = (8, 6, 16), (32, 16), 10
 """Cases in each generation, run by run. Where there are few answers, one case says little."""
@@ -78,6 +79,8 @@ class Restarts:
         self.best: Individual | None = None
         self.programs = self.evaluations = 0
         self._machine, self._tester = problem.machines()
+        self.deadline: float | None = None
+        """By `perf_counter`. It cuts short a generation that is slow, as on very large examples."""
         self._run: Run | None = None
         self._jobs = jobs
         answers = {repr(row.outputs) for row in self._machine.examples.rows}
@@ -125,6 +128,8 @@ class Restarts:
         return self._setup(objective, population=population, generations=SHORTENING_GENERATIONS)
 
     def _setup(self, objective: Objective, **settings: Any) -> Setup:
+        if self.deadline is not None:
+            settings["seconds"] = max(self.deadline - perf_counter(), LEAST_SECONDS)
         return Setup.of(
             _Prepared(objective),
             grammar=self.problem.default_grammar(),
@@ -153,14 +158,16 @@ class Restarts:
             )
 
     def finding(self, seconds: float = 0, interrupted: bool = False) -> Finding:
-        """Ends the search. Raises KeyboardInterrupt if that came before any program."""
+        """Ends the search."""
         if (run := self._run) is not None:
             before = run.evaluations
             run.stop()
             self._consider(run.result().best)
             self.evaluations += run.evaluations - before
         if self.best is None:
-            raise KeyboardInterrupt
+            if interrupted:
+                raise KeyboardInterrupt
+            raise LimitError("No program was scored in that time. Give more, or smaller examples.")
         phenotype, tolerances, tester = self.best.phenotype, self.problem.tolerances(), self._tester
         text = self.problem.function(phenotype)
         return Finding(
@@ -196,6 +203,7 @@ def synthesise(
     problem = Synthesis(examples=examples, constants=tuple(constants), test=test, **settings)
     search = Restarts(problem, seed, jobs)
     started, interrupted = perf_counter(), False
+    search.deadline = started + seconds
     try:
         for _ in search:
             if progress is not None:

@@ -23,7 +23,9 @@ class LeanLexicase:
     ranks_by: ClassVar[str] = "population"
     needs: ClassVar[tuple[str, ...]] = ("errors",)
 
-    sample: float = settings.probability(1.0, "The share of the cases used in each generation.")
+    sample: float = settings.probability(
+        1.0, "The share of the cases in each generation, if the problem can score a sample."
+    )
     blur: float = settings.number(
         12, "Up to so many nodes are added to each size at random, so that code can drift.", low=0
     )
@@ -33,7 +35,7 @@ class LeanLexicase:
         return self.sample
 
     def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
-        errors = fitness.columns["errors"]
+        errors = fitness.errors
         sizes = fitness.derivations.choice_nodes + self.blur * rng.random(len(errors))
         keys = (np.minimum(errors, _LARGEST_KEYED) * rng.random(errors.shape[1])).sum(axis=1)
         order = np.lexsort((sizes, keys))
