@@ -39,6 +39,6 @@ class LeanLexicase:
         sizes = fitness.derivations.choice_nodes + self.blur * rng.random(len(errors))
         keys = (np.minimum(errors, _LARGEST_KEYED) * rng.random(errors.shape[1])).sum(axis=1)
         order = np.lexsort((sizes, keys))
-        leanest = order[np.append(True, keys[order[1:]] != keys[order[:-1]])]
+        leanest: Indices = order[np.append(True, keys[order[1:]] != keys[order[:-1]])]
         lexicase: Selection = resolve("selection", "lexicase")
         return leanest.take(lexicase.select(errors[leanest], count, rng))
