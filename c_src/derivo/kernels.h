@@ -221,23 +221,12 @@ typedef struct {
 /* Looks up, evaluates and redeems. After a failure the cache must forget. */
 dv_status dv_score_batch(dv_scoring *scoring, const dv_rows *derivations, double *costs);
 
-typedef struct {
-    dv_search *search;
-    dv_scoring *scoring;
-    dv_individuals best; /* one individual, if `improved` */
-    /* What the latest call has done: */
-    int64_t individuals;
-    bool improved;
-    bool blames_problem; /* for a failure, which the search's `asked` have caused */
-} dv_stretch;
-
-/* Asks, scores and tells until the generation ends, or until another batch could pass the
- * allowance. The search may make `most` individuals. The best must cost less than `record`. */
-dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record);
-
 /* ---- Statistics ---- */
 
 enum {
+    DV_GENERATION,
+    DV_INDIVIDUALS,
+    DV_EVALUATIONS,
     DV_BEST_FITNESS,
     DV_MEAN_FITNESS,
     DV_CV_FITNESS,
@@ -248,7 +237,36 @@ enum {
     DV_VAR_CHOICE_NODES,
     DV_MEAN_BUSHINESS,
     DV_CV_BUSHINESS,
-    DV_STATISTICS
+    DV_COLUMNS
 };
 
-void dv_summarise(const dv_rows *derivations, const double *fitness, double *statistics);
+/* Writes the history's row for a generation. */
+void dv_summarise(const dv_rows *derivations, const double *fitness, int64_t generation,
+                  int64_t individuals, int64_t evaluations, double *statistics);
+
+/* ---- Stretches of compiled steps ---- */
+
+/* Generations that may end without a return to Python. */
+typedef struct {
+    int64_t generations;
+    int64_t individuals; /* the call must have made fewer */
+    double goal;         /* and the best must cost more */
+    int64_t counts[3];   /* the run's, as dv_summarise takes them, before the call */
+    double *rows;        /* of the history, one for each */
+} dv_unwatched;
+
+typedef struct {
+    dv_search *search;
+    dv_scoring *scoring;
+    dv_individuals best; /* one individual, if `improved` */
+    dv_unwatched unwatched;
+    /* What the latest call has done: */
+    int64_t individuals;
+    int64_t passed; /* unwatched generations */
+    bool improved;
+    bool blames_problem; /* for a failure, which the search's `asked` have caused */
+} dv_stretch;
+
+/* Asks, scores and tells until a watched generation ends, or until another batch could pass the
+ * allowance. The search may make `most` individuals. The best must cost less than `record`. */
+dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record);

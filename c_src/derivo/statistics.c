@@ -32,7 +32,8 @@ static double variation(moments moments) {
     return spread == 0 ? 0 : spread / fabs(mean(moments));
 }
 
-void dv_summarise(const dv_rows *derivations, const double *fitness, double *statistics) {
+void dv_summarise(const dv_rows *derivations, const double *fitness, int64_t generation,
+                  int64_t individuals, int64_t evaluations, double *statistics) {
     double best = INFINITY, largest = 1;
     for (int64_t index = 0; index < derivations->count; index++) {
         double size = fabs(fitness[index]);
@@ -52,6 +53,9 @@ void dv_summarise(const dv_rows *derivations, const double *fitness, double *sta
         add(&nodes, shape.nodes);
         add(&bushiness, shape.nodes / (shape.inner + 1.0));
     }
+    statistics[DV_GENERATION] = (double)generation;
+    statistics[DV_INDIVIDUALS] = (double)individuals;
+    statistics[DV_EVALUATIONS] = (double)evaluations;
     statistics[DV_BEST_FITNESS] = best;
     statistics[DV_MEAN_FITNESS] = mean(scores) / scale;
     statistics[DV_CV_FITNESS] = variation(scores);

@@ -24,9 +24,25 @@ static dv_status keep_best(dv_stretch *stretch, dv_individuals batch) {
     return dv_extend_both(best, batch, leader, leader + 1);
 }
 
+/* Records the generation that has ended, unless the run has to see it. */
+static bool passes(dv_stretch *stretch) {
+    const dv_unwatched *unwatched = &stretch->unwatched;
+    if (stretch->passed >= unwatched->generations ||
+        stretch->individuals >= unwatched->individuals || *stretch->best.costs <= unwatched->goal)
+        return false;
+    dv_individuals members = stretch->search->population;
+    const int64_t *before = unwatched->counts;
+    dv_summarise(members.derivations, members.costs, before[DV_GENERATION] + stretch->passed,
+                 before[DV_INDIVIDUALS] + stretch->individuals,
+                 before[DV_EVALUATIONS] + stretch->scoring->evaluations,
+                 unwatched->rows + stretch->passed * DV_COLUMNS);
+    stretch->passed++;
+    return true;
+}
+
 dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record) {
     dv_search *search = stretch->search;
-    stretch->individuals = 0;
+    stretch->individuals = stretch->passed = 0;
     stretch->improved = stretch->blames_problem = false;
     *stretch->best.costs = record;
     do {
@@ -37,6 +53,7 @@ dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, doubl
         stretch->individuals += search->asked.derivations->count;
         DV_TRY(keep_best(stretch, search->asked));
         DV_TRY(search->tell(search));
-    } while (!search->generation_ended && stretch->individuals + search->batch <= allowance);
+    } while (stretch->individuals + search->batch <= allowance &&
+             (!search->generation_ended || passes(stretch)));
     return DV_OK;
 }

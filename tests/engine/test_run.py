@@ -276,3 +276,30 @@ def test_a_batch_function_gives_the_same_run():
     batched = evolve({"name": "function", "function": lengths, "batch": True}, grammar=QUARTIC)
     assert outcome(batched) == outcome(evolve(len))
     assert sizes == [40] * 6 + [PROBES]
+
+
+@pytest.mark.parametrize(
+    "budget",
+    [
+        {"generations": 300, "stop_when_solved": False},
+        {"generations": 300},
+        {"individuals": 3011, "stop_when_solved": False},
+        {"evaluations": 1500, "stop_when_solved": False},
+        {"evaluations": 10**6, "goal": -1, "max_nodes": 9},
+    ],
+    ids=["generations", "goal", "individuals", "evaluations", "converged"],
+)
+@pytest.mark.parametrize("method", ["ge", "cfg-gp", "es"])
+def test_generations_that_pass_in_c_end_as_those_made_one_by_one(method, budget):
+    size = {} if method == "es" else {"population": 30}
+    setup = derivo.Setup.of("quartic", method=method, **size, **budget)
+    stepped, whole, steps = derivo.Run(setup, 3), derivo.Run(setup, 3), 0
+    while whole.stopped_by is None:
+        whole.step(seconds=math.inf)
+        steps += 1
+    rows = len(list(stepped))
+    np.testing.assert_equal(dict(whole.history), dict(stepped.history))
+    for name in ("stopped_by", "solved_at", "generations", "individuals", "evaluations"):
+        assert getattr(whole, name) == getattr(stepped, name)
+    assert whole.best.phenotype == stepped.best.phenotype
+    assert steps < rows or rows < 20

@@ -59,6 +59,11 @@ class Budget:
         )
         return min(1.0, max(shares))
 
+    @property
+    def unchecked(self) -> int:
+        """With fewer individuals than this, `spent` has no need to look at their count."""
+        return min(self.max_individuals, self._mark[0] + self._window) - self.individuals
+
     def spent(self) -> str | None:
         """Between two generations, the name of a limit that has been reached."""
         if self.generations >= self.max_generations:

@@ -12,7 +12,8 @@ from derivo.errors import SettingError
 from derivo.native import Floats, Pointer
 
 _COUNTERS = ("generation", "individuals", "evaluations")
-_STATISTICS = (
+COLUMNS = (
+    *_COUNTERS,
     "best_fitness",
     "mean_fitness",
     "cv_fitness",
@@ -24,7 +25,6 @@ _STATISTICS = (
     "mean_bushiness",
     "cv_bushiness",
 )
-COLUMNS = _COUNTERS + _STATISTICS
 MAX_FURTHER = 200
 _PLACES = {name: place for place, name in enumerate(COLUMNS)}
 
@@ -41,7 +41,7 @@ class History(Mapping[str, list[float]]):
         self.sign, self._values = sign, array("d")
         self.further: dict[str, list[float]] = {}
         """The test fitness and the metrics. A value that was not measured is NaN."""
-        self._row = ffi.new("double[]", len(_STATISTICS))
+        self._row = ffi.new("double[]", len(COLUMNS))
         self._row_bytes = ffi.buffer(self._row)
 
     @property
@@ -54,9 +54,12 @@ class History(Mapping[str, list[float]]):
         self._values = array("d", rows.tobytes())
 
     def record(self, budget: Budget, derivations: Pointer, costs: Pointer) -> None:
-        lib.dv_summarise(derivations, costs, self._row)
-        self._values.fromlist([budget.generations - 1, budget.individuals, budget.evaluations])
+        counts = budget.generations - 1, budget.individuals, budget.evaluations
+        lib.dv_summarise(derivations, costs, *counts, self._row)
         self._values.frombytes(self._row_bytes)
+
+    def extend(self, rows: Floats) -> None:
+        self._values.frombytes(rows.tobytes())
 
     def add(self, pairs: Iterable[tuple[str, float]]) -> None:
         """Complete the latest row with values by name."""

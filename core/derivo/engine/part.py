@@ -74,6 +74,11 @@ class Part:
         part.place = place
         return part
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether it has anything to do between two generations."""
+        return bool(self._watchers or self.context.sample_size or self.setup.parts)
+
     def begin_generation(self) -> None:
         context, self.is_under_way = self.context, True
         context.generation = self.generations

@@ -22,7 +22,7 @@ from derivo.engine.setup import Setup
 from derivo.engine.stretch import Stretch
 from derivo.errors import SettingError, within
 from derivo.grammar import Grammar
-from derivo.native import doubles
+from derivo.native import Floats, doubles
 from derivo.protocols import Caller, Objective, Search, declared
 from derivo.registry.components import Spec, blame
 from derivo.signals import sigterm_as_interrupt
@@ -83,14 +83,18 @@ class Run:
             self._part = self._restored(checkpoint, this)
         self.context, self.search = self._part.context, self._part.search
         self._compiled = declared(object() if self.context.needs else self.search, Search).compiled
+        measures = setup.metrics or self.objective.test
+        self._is_watched = bool(self._callbacks or measures or self._part.is_watched)
 
-    def step(self) -> None:
-        """Make one generation, record it, and call the observers and callbacks."""
+    def step(self, seconds: float = 0.0) -> None:
+        """Make one generation, record it, and call the observers and callbacks. A compiled run
+        that nothing watches may make more, for about `seconds`.
+        """
         budget, context, started = self.budget, self.context, perf_counter()
         before, self._is_stepping = budget.seconds, True
         self.evaluator.scheduler.deadline = started + budget.max_seconds - before
         try:
-            self._make_generation()
+            self._make_generation(0.0 if self._is_watched else seconds)
             budget.generations += 1
             budget.seconds = before + perf_counter() - started
             solved = self._is_solved() and self.setup.stop_when_solved
@@ -113,13 +117,14 @@ class Run:
             if context.stopped_by == "interrupt":
                 raise Interrupted(self.result())
 
-    def _make_generation(self) -> None:
+    def _make_generation(self, unwatched: float) -> None:
         part, evaluator, budget = self._part, self.evaluator, self.budget
         evaluator.generation = budget.generations
         if self.objective.changes:
             evaluator.best.cost = math.inf  # it was the best under another fitness
         part.begin_generation()
-        while not self._ends_in_one_stretch():
+        while not self._ends_in_one_stretch(unwatched):
+            unwatched = 0.0
             candidates = part.ask(budget.left)
             if len(candidates) - candidates.known > budget.left:
                 evaluator.score(candidates.part(0, candidates.known + budget.left), counted=True)
@@ -130,13 +135,23 @@ class Run:
             if perf_counter() >= evaluator.scheduler.deadline:
                 raise Halted("seconds")
 
-    def _ends_in_one_stretch(self) -> bool:
+    def _ends_in_one_stretch(self, unwatched: float) -> bool:
         if (search := self._compiled()) is None:
             self._stretch = None
             return False
         if self._stretch is None or self._stretch.search is not search:
             self._stretch = Stretch(search, self.context)
-        return self._stretch.ends_generation()
+        evaluator = self.evaluator
+        if unwatched:  # programs grow, and the slice with them
+            unwatched = min(unwatched, (evaluator.scheduler.deadline - perf_counter()) / 4)
+        goal = evaluator.goal_cost if self.solved_at is None else -math.inf
+        return self._stretch.ends_generation(unwatched, goal, self._pass)
+
+    def _pass(self, rows: Floats) -> None:
+        """Count and record generations that have ended in C."""
+        self.history.extend(rows)
+        self._part.generations = self.budget.generations = self.budget.generations + len(rows)
+        self.context.generation = self.evaluator.generation = self.budget.generations
 
     def _record(self) -> None:
         if self._stretch is not None:
@@ -297,7 +312,7 @@ class Run:
         """Step to the end."""
         try:
             while self.context.stopped_by is None:
-                self.step()
+                self.step(math.inf)
         except Interrupted:
             raise
         except KeyboardInterrupt:  # between two steps

@@ -1,5 +1,6 @@
 """Does in one call into C what neighbouring compiled steps would do one by one."""
 
+from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import numpy as np
 from derivo import native
 from derivo._kernels import ffi, lib
 from derivo.data import Derivations, Population, Rows
+from derivo.engine.history import COLUMNS
 from derivo.engine.scheduler import SLICE_SECONDS
 from derivo.native import Floats, Kernel, Pointer
 from derivo.protocols import Candidates, kernel_of
@@ -15,6 +17,9 @@ from derivo.protocols import Candidates, kernel_of
 if TYPE_CHECKING:
     from derivo.engine.context import RunContext
     from derivo.engine.evaluation import Evaluator
+
+Passed = Callable[[Floats], None]
+_MOST_PASSED = 256
 
 
 class CompiledScoring:
@@ -78,21 +83,34 @@ class Stretch:
         best = self._genomes.pointer, self._trees.pointer, native.doubles(self._cost)
         scoring = self._scoring.pointer if self._scoring else native.NULL
         self._pointer = ffi.new("dv_stretch *", (search, scoring, best))
+        self._rows = np.empty((_MOST_PASSED, len(COLUMNS)))
 
-    def ends_generation(self) -> bool:
-        """Go on for a slice of time, if the problem is compiled too."""
+    def ends_generation(self, unwatched: float, goal: float, passed: Passed) -> bool:
+        """Go on for a slice of time, if the problem is compiled too. For `unwatched` seconds it
+        passes by generations after which the run would only go on, and reports their rows.
+        """
         scoring, evaluator, stretch = self._scoring, self._evaluator, self._pointer
         if scoring is None or not scoring.takes(self._batch):
             return False
         budget, best, started = evaluator.budget, evaluator.best, perf_counter()
-        allowance = min(
-            budget.evaluations_left, int(SLICE_SECONDS / evaluator.scheduler.seconds_each)
-        )
+        seconds_each = evaluator.scheduler.seconds_each
+        allowance = min(budget.evaluations_left, int(SLICE_SECONDS / seconds_each))
+        if unwatched > 0:
+            stretch.unwatched = (
+                min(_MOST_PASSED, budget.max_generations - budget.generations - 1),
+                min(budget.unchecked, int(min(unwatched, SLICE_SECONDS) / seconds_each)),
+                goal,
+                (budget.generations, budget.individuals, budget.evaluations),
+                native.doubles(self._rows),
+            )
         try:
             status = lib.dv_advance(stretch, budget.left, allowance, best.cost)
         finally:  # Ctrl-C shows only now
             budget.individuals += (made := stretch.individuals)
             scoring.count(made, started)
+            if stretch.unwatched.generations:
+                stretch.unwatched.generations = 0
+                passed(self._rows[: stretch.passed])
             if stretch.improved:
                 best.offer(
                     Population(*self._copies(stretch.best), self._cost.copy(), evaluator.signs)

@@ -87,7 +87,7 @@ class Batch:
         """Step to the end, or to the next checkpoint."""
         due, reported = run.seconds + self.checkpoint_seconds, run.seconds
         while run.stopped_by is None:
-            run.step()
+            run.step(due - run.seconds)
             if state.report and run.seconds > reported + REPORT_SECONDS:
                 reported = run.seconds
                 state.report(reply.ended + run.progress)
