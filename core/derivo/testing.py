@@ -82,6 +82,8 @@ class _Trial:
         }
         if "method" not in self.settings:
             self.settings["method"] = _method_for(kind, self.component)
+        elif kind == "algorithm" and resolve("method", settings["method"]) == self.component:
+            del self.settings["algorithm"]
         self.setup = Setup.of(**self.settings)
 
     def require(self, condition: object, fault: str) -> None:

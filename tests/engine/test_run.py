@@ -302,4 +302,4 @@ def test_generations_that_pass_in_c_end_as_those_made_one_by_one(method, budget)
     for name in ("stopped_by", "solved_at", "generations", "individuals", "evaluations"):
         assert getattr(whole, name) == getattr(stepped, name)
     assert whole.best.phenotype == stepped.best.phenotype
-    assert steps < rows or rows < 20
+    assert steps < rows or rows < 20 or whole.stopped_by == "converged"

@@ -1,10 +1,8 @@
-from types import SimpleNamespace
 
 import pytest
 
 import derivo
 from derivo import SettingError, testing
-from derivo_plugins.ilp.grendel import Grendel
 from ilp import worlds
 from ilp.worlds import problem_in
 
@@ -91,8 +89,7 @@ def test_with_noise_declared_wrong_labels_are_not_learnt(tmp_path):
 
 def test_it_conforms_and_resumes_after_any_clause(tmp_path):
     problem = problem_in(tmp_path, worlds.KRK_FACTS, worlds.krk_examples(100))
-    its_grammar = SimpleNamespace(preset=Grendel().preset, grammar_for=Grendel().grammar_for)
-    testing.check_algorithm("grendel", problem=problem, method=its_grammar)
+    testing.check_algorithm("grendel", problem=problem, method="grendel")
     testing.check_method("grendel", problem=problem)
     whole = derivo.Run(derivo.Setup.of(problem, method="grendel"), 1)
     saved = [whole.checkpoint() for _ in whole]

@@ -11,6 +11,7 @@ from derivo.testing import Nonconforming, SymbolCounts
 
 WITH_SETTINGS = {"seeded": {"programs": ["x+y"]}}
 NEED_SETTINGS = {"ant", "command", "external", "function", "grendel", "ilp", "lua", "regression"}
+NEED_SETTINGS |= {"synthesis"}
 KINDS = [
     "operator",
     "initialiser",

@@ -30,6 +30,7 @@ def problems(tmp_path):
             "examples": file("e.pl", "pos(t(a)). neg(t(b))."),
             "grammar": '<c> ::= "t(A) :- " <l> "."\n<l> ::= p(A) | q(A)',
         },
+        "synthesis": {"examples": [([1], [2]), ([3], [6])]},
         "function": {"function": len, **words},
         "lua": {"script": file("f.lua", "function fitness(text) return #text end"), **words},
         "command": {"command": shell, **words},
