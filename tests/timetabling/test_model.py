@@ -174,8 +174,8 @@ def test_any_sentence_of_the_grammar_gives_a_solution(rng):
         assert (faults, parts.total()) == (set(), layout.penalty), text
 
 
-@pytest.mark.parametrize("text", [improvement.ANNEALER, improvement.DEFAULT])
-def test_the_bundled_heuristics_are_sentences(text):
+def test_the_annealer_is_a_sentence():
+    text = improvement.ANNEALER
     assert parse(improvement.grammar(), text).phenotype == text
 
 

@@ -74,7 +74,6 @@ ANNEALER = (
     "(chance(0.3) and eject(largeExam(t)) or swaps(anywhere(anySitting(t))))) end"
 )
 """Set by hand."""
-DEFAULT = ANNEALER
 
 
 @cache

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time, timedelta
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from string import ascii_uppercase
@@ -122,15 +123,19 @@ def _as_workbook(tables: dict[str, Table]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
+    @cache  # styling a cell takes longer than writing it
+    def dated(sheet: Any, value: date | time) -> Any:
+        cell = WriteOnlyCell(sheet, value)
+        cell.number_format = "hh:mm" if isinstance(value, time) else "ddd yyyy-mm-dd"
+        return cell
+
     def written(sheet: Any, value: Any) -> Any:
-        if isinstance(value, str):
-            cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
-            cell.data_type = "s"  # never a formula
-        elif isinstance(value, date | time):
-            cell = WriteOnlyCell(sheet, value)
-            cell.number_format = "hh:mm" if isinstance(value, time) else "ddd yyyy-mm-dd"
-        else:
-            return value
+        if not isinstance(value, str):
+            return dated(sheet, value) if isinstance(value, date | time) else value
+        if not (text := ILLEGAL_CHARACTERS_RE.sub(" ", value)).startswith(("=", "#")):
+            return text
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"  # neither a formula nor an error
         return cell
 
     book, content = Workbook(write_only=True), io.BytesIO()
