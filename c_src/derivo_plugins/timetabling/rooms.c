@@ -129,7 +129,7 @@ static bool split(state *state, int32_t exam) {
         int64_t lowest = INT64_MAX;
         for (int32_t room = 0; room < model->rooms; room++) {
             int32_t seats = seats_for(state, exam, row + room);
-            int64_t key = seats < left ? INT64_MAX - seats
+            int64_t key = seats < left ? INT64_MAX / 2 - seats
                                        : ((int64_t)model->room_penalties[room] << 32) + seats;
             if (seats > 0 && key < lowest && !is_taken(shares, at, room)) {
                 lowest = key;
