@@ -96,6 +96,12 @@ def test_a_department_may_be_the_students_or_the_exams():
     assert read_instance("x.csv", 3, exam_column="dept+course code").names == ("Arts 17", "Law 17")
 
 
+def test_a_total_is_no_room():
+    write({"rooms.csv": 'Venue;Capacity;Shared\nHall;"1,200";yes\nLab;30;no\nTotal;1230;\n'})
+    rooms = [(room.name, room.seats, room.exclusive) for room in loaded().rooms]
+    assert rooms == [("Hall", 1200, False), ("Lab", 30, True)]
+
+
 def test_durations_among_the_enrolments():
     write({"e.csv": "student,exam,duration\n1,Art,1h30\n1,Law,3 hours\n2,Art,90\n"})
     assert loaded().durations.tolist() == [90, 180]

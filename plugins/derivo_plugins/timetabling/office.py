@@ -14,6 +14,8 @@ from derivo_plugins.timetabling.instance import Instance
 from derivo_plugins.timetabling.sheets import Sheet, whole_number
 
 DAY_MINUTES = 24 * 60
+_TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum)( seats| capacity)?:?", re.IGNORECASE)
+"""A row that adds up the others is no room."""
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "x"), True)
 _ANSWERS |= dict.fromkeys(("no", "n", "false", "0"), False)
 
@@ -77,7 +79,8 @@ def read_rooms(path: str | os.PathLike[str], sheet: str | None = None) -> list[R
     penalties = table.values(table.optional("penalty"), _penalty)
     shared, exclusive = (table.values(table.optional(r), _answer) for r in ("shared", "exclusive"))
     single = (one is False or bool(other) for one, other in zip(shared, exclusive, strict=True))
-    return [room for room in map(Room, names, seats, penalties, single) if room.seats]
+    rooms = map(Room, names, seats, penalties, single)
+    return [room for room in rooms if room.seats and not _TOTAL.fullmatch(room.name)]
 
 
 def read_durations(
