@@ -43,7 +43,7 @@ API = [
 KINDS = (
     "settings methods algorithms representations initialisers operators selections replacements "
 )
-KINDS += "transforms observers metrics problems executors"
+KINDS += "notations transforms observers metrics problems executors"
 
 
 def reference():

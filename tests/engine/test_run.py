@@ -1,8 +1,10 @@
+import gc
 import math
 import os
 import signal
 import statistics
 import time
+import weakref
 
 import attrs
 import numpy as np
@@ -303,3 +305,16 @@ def test_generations_that_pass_in_c_end_as_those_made_one_by_one(method, budget)
         assert getattr(whole, name) == getattr(stepped, name)
     assert whole.best.phenotype == stepped.best.phenotype
     assert steps < rows or rows < 20 or whole.stopped_by == "converged"
+
+
+@pytest.mark.parametrize("method", ["ge", "cfg-gp", "islands", "auto", "map-elites"])
+def test_a_run_frees_its_memory_without_the_collector_of_cycles(method):
+    gc.disable()
+    try:
+        run = derivo.Run(derivo.Setup.of("quartic", method=method, generations=3, goal=-1), 1)
+        run.finish()
+        cache = weakref.ref(run.context.cache)
+        del run
+        assert cache() is None
+    finally:
+        gc.enable()

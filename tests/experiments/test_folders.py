@@ -155,3 +155,12 @@ def test_the_coordinator_keeps_only_summaries(tmp_path):
     held(1)
     one_history = (tmp_path / "1" / "history.csv").stat().st_size
     assert (held(35) - held(5)) / 30 < one_history / 2
+
+
+def test_a_released_folder_goes_on_as_that_release_would_have(tmp_path):
+    """Its classes have moved, and GE would now complete the genomes of its grammar."""
+    released = FORMAT_1.with_name("format-1-hybrid")
+    out = shutil.copytree(released, tmp_path / "out", ignore=shutil.ignore_patterns("runs.*", "h*"))
+    derivo.resume(out, jobs=1)
+    again = derivo.resume(out, runs=2, jobs=1).runs.query("run == 0")
+    assert list(again.phenotype) == list(derivo.load_results(released).runs.phenotype)

@@ -64,6 +64,12 @@ class Part:
         self._brood: list[Population] | None = [] if "offspring" in context.needs else None
         context.open()
 
+    def __del__(self) -> None:
+        """The collector of cycles cannot see how much C memory they hold, and would come late."""
+        if context := vars(self).get("context"):
+            context.started.clear()
+            context.scratch.clear()
+
     @staticmethod
     def of(context: RunContext, place: int, initial: Derivations | None = None) -> "Part":
         """Start one of `context.setup.parts`, on a random stream of its own. Checkpoints save a

@@ -62,6 +62,8 @@ def _identity(component: object) -> dict[str, Any]:
 
 def _reference(value: Any) -> dict[str, Any]:
     module, name = getattr(value, "__module__", None), value.__qualname__
+    if getattr(sys.modules["derivo"], name, None) is value:
+        module = "derivo"  # a public name outlasts the layout of the core
     if module != "__main__" and getattr(sys.modules.get(module or ""), name, None) is value:
         return {"$import": f"{module}:{name}"}
     return {"$python": name}

@@ -27,11 +27,22 @@ from derivo.files import DRAFT_SUFFIX, write_atomically
 FORMAT = 1
 MANIFEST, RUNS, HISTORY, FAILURES = "experiment.json", "runs.jsonl", "history.csv", "failures.jsonl"
 _Record = TypeVar("_Record")
+# Folders of 0.1 name these classes by the modules that then held them.
+_MOVED = {
+    "derivo.setup:Setup": "derivo:Setup",
+    "derivo.adapters:Mutation": "derivo:Mutation",
+    "derivo.adapters:Crossover": "derivo:Crossover",
+}
+
+
+def _after_moves(table: dict[str, Any]) -> dict[str, Any]:
+    name = table.get("$import")
+    return table | {"$import": _MOVED.get(name, name)} if isinstance(name, str) else table
 
 
 def read_manifest(path: Path) -> dict[str, Any]:
     try:
-        manifest = dict(json.loads((path / MANIFEST).read_bytes()))
+        manifest = dict(json.loads((path / MANIFEST).read_bytes(), object_hook=_after_moves))
         version = manifest["format"]
     except OSError as error:
         raise DataError(

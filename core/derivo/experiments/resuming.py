@@ -2,8 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain, repeat
+from operator import is_
 from pathlib import Path
 from typing import Any
+
+import attrs
 
 from derivo.engine.setup import Setup
 from derivo.errors import DataError
@@ -11,6 +15,27 @@ from derivo.experiments.folder import Folder
 from derivo.experiments.known_programs import OtherFunction, require_same, require_same_as_saved
 
 _WITHOUT_EFFECT = ("threads", "folder")
+
+
+def as_it_was(value: Any, recorded: Any) -> Any:
+    """A setup or part of one. A setting that is newer than the folder, and was left at its default,
+    takes the value `formerly` of its metadata, under which its component works as it then did.
+    """
+    if isinstance(value, tuple):
+        padded = chain(recorded if isinstance(recorded, list) else (), repeat({}))
+        parts = tuple(map(as_it_was, value, padded))
+        return value if all(map(is_, parts, value)) else parts
+    if not attrs.has(type(value)) or not isinstance(recorded, dict):
+        return value
+    changes = {}
+    for field in (each for each in attrs.fields(type(value)) if "doc" in each.metadata):
+        now, former = getattr(value, field.name), field.metadata.get("formerly", attrs.NOTHING)
+        then = as_it_was(now, recorded.get(field.alias, {}))
+        if former is not attrs.NOTHING and now == field.default:
+            then = former if recorded.get(field.alias, former) == former else now
+        if then is not now:
+            changes[field.alias] = then
+    return attrs.evolve(value, **changes) if changes else value
 
 
 def continued(old: Mapping[str, Any], new: Mapping[str, Any], path: Path) -> dict[str, Any]:
@@ -91,7 +116,7 @@ def _differences(
         was, now = ({"count": len(each), **dict(enumerate(each))} for each in (was, now))
     if isinstance(was, dict) and isinstance(now, dict):
         # A later release may give a run or a component more settings. Other tables are data.
-        has_settings = not key or isinstance(was.get("name"), str)
+        has_settings = not key or isinstance(was.get("name"), str) or "$instance" in was
         for name in was if has_settings else was | now:
             yield from _differences(was.get(name), now.get(name), (*key, str(name)))
     elif was != now:

@@ -19,7 +19,7 @@ from derivo.experiments.coordinator import Coordinator, Progress
 from derivo.experiments.executor import Payload, WorkerState
 from derivo.experiments.known_programs import known_programs
 from derivo.experiments.results import ExperimentInterrupted, Results
-from derivo.experiments.resuming import continued, require_same_fitness
+from derivo.experiments.resuming import as_it_was, continued, require_same_fitness
 from derivo.experiments.store import Store
 from derivo.registry.components import Spec, resolve
 from derivo.registry.defaults import DEFAULTS
@@ -69,7 +69,17 @@ def carry_out(
 
         for setup in experiment.setups.values():
             require_spreadable(setup)
-    with _opened(experiment, out, resume, options.history) as (record, store):
+    old = folder.read_manifest(out) if out and resume and folder.holds_experiment(out) else None
+    if old is not None:
+        recorded = {entry["name"]: entry["resolved"] for entry in old["setups"]}
+        arms = {
+            name: attrs.evolve(arm, setup=as_it_was(arm.setup, recorded.get(name)))
+            for name, arm in experiment.arms.items()
+        }
+        experiment = attrs.evolve(experiment, arms=arms)
+    if out is None and resume:
+        raise SettingError("resume needs out, the folder to go on with.")
+    with _opened(experiment, out, old, options.history) as (record, store):
         runs = {setup["name"]: setup["runs"] for setup in record["setups"]}
         pause = math.inf if out is None else options.checkpoint_seconds
         coordinator = Coordinator(runs, store, pause, options.progress)
@@ -89,11 +99,8 @@ def carry_out(
 
 @contextmanager
 def _opened(
-    experiment: "Experiment", out: Path | None, resume: bool, history: bool
+    experiment: "Experiment", out: Path | None, old: Mapping[str, Any] | None, history: bool
 ) -> Iterator[tuple[Mapping[str, Any], Store]]:
-    if out is None and resume:
-        raise SettingError("resume needs out, the folder to go on with.")
-    old = folder.read_manifest(out) if out and resume and folder.holds_experiment(out) else None
     seed = checked_seed(old["seed"] if old and experiment.seed is None else experiment.seed)
     record = manifest.new_manifest(experiment.title, seed, experiment.arms)
     if out is None:

@@ -69,6 +69,7 @@ class GrammaticalEvolution:
         None,
         "Finish a genome that runs out or passes a limit by the lowest trees, rather than call it "
         "invalid. Default: without wraps, where crossover would spoil two children in three.",
+        formerly=False,
     )
     eager: bool | None = settings.flag(
         None, "A rule with one production uses a codon too. Default: only in the ponyge2 dialect."

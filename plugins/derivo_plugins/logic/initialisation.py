@@ -5,7 +5,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from derivo import Context, Derivations, LimitError, SettingError, settings
+from derivo import Context, Derivations, LimitError, RunContext, SettingError, settings
 from derivo.data import MAX_HEIGHT, RowsJoiner
 from derivo.native import Rng
 from derivo_plugins.logic.binding import LOGIC
@@ -31,7 +31,9 @@ class LogicGrow:
     )
     ramped: bool = settings.flag(False, "Grow and full in equal parts, at each height up to it.")
     unique: bool = settings.flag(True, "Redraw duplicates higher, until the language runs out.")
-    raise_height: bool = settings.flag(False, "Let trees be redrawn past a given max_height.")
+    raise_height: bool = settings.flag(
+        False, "Let trees be redrawn past a given max_height.", formerly=True
+    )
 
     def check(self, context: Context) -> None:
         context.grammar.require_height(self.max_height)
@@ -51,7 +53,9 @@ class LogicGrow:
             recipes = [
                 (each, full) for each in range(lowest, highest + 1) for full in (False, True)
             ]
-        recipes = recipes[-count:]  # the lowest trees are mere leaves
+        if isinstance(context, RunContext):  # a tiny population should not be mere leaves
+            recipes = recipes[-max(count, context.setup.population) :]
+        recipes = recipes[:count]
         if count > _TREES_PER_CALL:
             _require_room(count, recipes, context)
         nursery = _Nursery(grammar, context, rng, self.max_height or lowest, self.unique)

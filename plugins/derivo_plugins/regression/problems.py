@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import numpy as np
@@ -103,7 +103,7 @@ class Regression:
 
     @property
     def _share(self) -> float | None:
-        return float(self.test) if isinstance(self.test, Real) else None
+        return cast(float, self.test) if isinstance(self.test, Real) else None
 
     def _read(self) -> tuple[list[Fitting], list[str]]:
         from derivo_plugins import tables  # pandas takes longer to import than a small run takes

@@ -6,7 +6,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from derivo import DERIVATION, Context, Derivations, SettingError, settings
+from derivo import DERIVATION, Context, Derivations, RunContext, SettingError, settings
 from derivo.native import MAX_NODES, Rng
 from derivo_plugins.standard import binding
 from derivo_plugins.standard.binding import FULL, GROW, PI_GROW, PTC2
@@ -34,7 +34,9 @@ class _Trees:
         PATIENCE, "Duplicates in a row after which the height is raised for good.", low=1, high=1000
     )
     raise_height: bool = settings.flag(
-        False, "Let duplicates raise the height past a max_height that is given (Nohejl 2011)."
+        False,
+        "Let duplicates raise the height past a max_height that is given (Nohejl 2011).",
+        formerly=True,
     )
 
     def check(self, context: Context) -> None:
@@ -117,8 +119,9 @@ class RampedHalfAndHalf(_Trees):
 
     def create(self, count: int, context: Context, rng: Rng) -> Derivations:
         recipes = [(height, growth) for height in self._ramp(context) for growth in self.growths]
-        # The lowest trees are mere leaves, so a few individuals get the highest.
-        return self._grow(recipes[-count:], count, context, rng, self.min_height)
+        if isinstance(context, RunContext):  # a tiny population should not be mere leaves
+            recipes = recipes[-max(count, context.setup.population) :]
+        return self._grow(recipes, count, context, rng, self.min_height)
 
 
 @attrs.frozen(kw_only=True)
