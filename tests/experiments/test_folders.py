@@ -162,5 +162,7 @@ def test_a_released_folder_goes_on_as_that_release_would_have(tmp_path):
     released = FORMAT_1.with_name("format-1-hybrid")
     out = shutil.copytree(released, tmp_path / "out", ignore=shutil.ignore_patterns("runs.*", "h*"))
     derivo.resume(out, jobs=1)
-    again = derivo.resume(out, runs=2, jobs=1).runs.query("run == 0")
-    assert list(again.phenotype) == list(derivo.load_results(released).runs.phenotype)
+    derivo.resume(out, runs=2, jobs=1)
+    again, first = (pd.read_csv(each / "history.csv").query("run == 0") for each in (out, released))
+    for column in ("invalid", "best_fitness", "mean_choice_nodes"):
+        assert list(again[column]) == list(first[column])
