@@ -39,6 +39,7 @@ nav:
       - logic-grammars.md
       - bias-learning.md
       - meta-grammar.md
+      - block-crossover.md
       - experiments.md
       - results.md
       - parallel.md
