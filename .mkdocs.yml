@@ -2,7 +2,7 @@ site_name: derivo
 site_description: Grammar-based genetic programming
 docs_dir: docs
 site_dir: build/site
-use_directory_urls: false  # so that it can be read from disk too
+use_directory_urls: false  # so that it can be read from disk; search needs a server
 validation:
   omitted_files: warn
   anchors: warn
@@ -56,3 +56,8 @@ nav:
       - comparison.md
       - benchmarks.md
       - reproduction.md
+      - measured/methods.md
+      - measured/tables.md
+      - measured/synthesis.md
+      - measured/timetables.md
+      - measured/tools.md
