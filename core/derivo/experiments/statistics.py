@@ -338,6 +338,8 @@ def _verdict(measure: str, p: float, finding: str, effect: str) -> str:
 
 def compare(first: Summary, second: Summary) -> Comparison:
     """The tests, with no adjustment for other comparisons."""
+    for empty in (each for each in (first, second) if not each.runs):
+        raise SettingError(f"The setup '{empty.setup}' has no finished run to compare.")
     if (first.measure, first.reference) != (second.measure, second.reference):
         first, second = measured_alike((first, second))
     costs = first.standings, second.standings
