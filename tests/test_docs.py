@@ -4,7 +4,6 @@ import re
 import shlex
 import sys
 import types
-from doctest import ELLIPSIS, NORMALIZE_WHITESPACE, OutputChecker
 from pathlib import Path
 
 import pytest
@@ -19,8 +18,8 @@ COMMAND = re.compile(r"^\$ derivo (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 def prints(shown, output):
     """Whether the output has the lines shown, in order. `...` stands for any text."""
-    pattern = "..." + "...".join(shown.splitlines()) + "..."
-    return OutputChecker().check_output(pattern, output, ELLIPSIS | NORMALIZE_WHITESPACE)
+    pieces = (" ".join(piece.split()) for piece in re.split(r"\n|\.\.\.", shown))
+    return re.search(".*?".join(map(re.escape, pieces)), " ".join(output.split())) is not None
 
 
 def examples(page):

@@ -62,7 +62,7 @@ def success(sample, baseline):
 def fitness(sample, baseline):
     mean, runs = sample[1].mean(), len(sample[1])
     margin = stats.t.ppf(0.975, runs - 1) * stats.sem(sample[1])
-    decimals = max(0, 1 - int(np.floor(np.log10(stats.sem(baseline[1]) * 2))))
+    decimals = max(0, 1 - int(np.floor(np.log10(stats.sem(baseline[1]) * 2 or 0.1))))
     text = f"{mean:.{decimals}f} ± {margin:.{decimals}f}"
     p_value = stats.mannwhitneyu(sample[1], baseline[1], alternative="less").pvalue
     return (mean, mean - margin, mean + margin), text, p_value

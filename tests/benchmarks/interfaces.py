@@ -89,7 +89,7 @@ def start():
     numpy = best["`import numpy`"]
     columns = {
         "Milliseconds": {row: f"{1000 * value:.0f}" for row, value in best.items()},
-        "Times NumPy (target: 2)": {row: f"{value / numpy:.2f}" for row, value in best.items()},
+        "Times NumPy": {row: f"{value / numpy:.2f}" for row, value in best.items()},
     }
     print_table("Start-up", columns)
 

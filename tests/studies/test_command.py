@@ -59,11 +59,11 @@ def test_an_interrupted_study_goes_on_and_is_reported(reproduce, tmp_path, monke
     with monkeypatch.context() as patch:
         original, started = derivo.Run.step, []
 
-        def step(run):
+        def step(run, seconds):
             started.append(run.generations)
             if started.count(0) == 8:
                 raise KeyboardInterrupt
-            original(run)
+            original(run, seconds)
 
         patch.setattr(derivo.Run, "step", step)
         stopped = reproduce(*arguments)

@@ -22,7 +22,7 @@ def as_it_was(value: Any, recorded: Any) -> Any:
     takes the value `formerly` of its metadata, under which its component works as it then did.
     """
     if isinstance(value, tuple):
-        padded = chain(recorded if isinstance(recorded, list) else (), repeat({}))
+        padded: Iterator[Any] = chain(recorded if isinstance(recorded, list) else (), repeat({}))
         parts = tuple(map(as_it_was, value, padded))
         return value if all(map(is_, parts, value)) else parts
     if not attrs.has(type(value)) or not isinstance(recorded, dict):

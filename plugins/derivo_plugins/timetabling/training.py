@@ -1,5 +1,6 @@
 """Local search as a problem for any method: a phenotype is a heuristic that improves timetables."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,12 @@ BASELINE_RUNS = 5
 FIRST_SOLUTION_STEPS = 10_000_000
 
 
+def _by_name(weights: object) -> dict[str, Any]:
+    if not isinstance(weights, Mapping):
+        raise ValueError("a table of names and penalties.")
+    return {str(name): weight for name, weight in weights.items()}
+
+
 def _files(default: None, doc: str) -> Any:
     return settings.field(default, f"{doc} One for all instances, or a list.", sources, path=True)
 
@@ -48,7 +55,7 @@ class TimetableSearch:
     rooms: Any = _files(None, "A table of rooms.")
     exams: Any = _files(None, "A table of durations.")
     rules: Any = _files(None, "A table of rules.")
-    weights: Any = settings.anything(None, "Penalties by name.")
+    weights: Any = settings.field(None, "Penalties by name.", _by_name)
     steps: int = settings.integer(
         2000, "For each instance. A million take about a second.", low=1, high=10**8
     )
