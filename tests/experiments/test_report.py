@@ -100,6 +100,7 @@ def test_extreme_fitness_can_be_plotted(fitness):
 
 @matplotlib.rc_context(figures.STYLE)
 def test_a_panel_owes_nothing_to_those_drawn_before_it():
+    pytest.importorskip("matplotlib", "3.11")  # older ones vary their ids, and a margin by 3 points
     results = Experiment.of("quartic", population=60, generations=15, runs=3, seed=1).run(jobs=1)
     setups = {"a": curves_of(results)}
     used = figures.Plotter(setups)
