@@ -6,11 +6,12 @@ from typing import Any
 
 import attrs
 
-from derivo import Candidates, Derivations, Population, RunContext, settings
-from derivo.engine import Part, as_trees
+from derivo import Candidates, Population, RunContext, settings
+from derivo.engine import Part
 from derivo.native import Rng
 from derivo.registry import Spec
 from derivo_plugins.hybrids.parts import build_parts, settings_of
+from derivo_plugins.hybrids.relay import Relay
 
 GAIN = 0.01
 """The share of its cost by which the best must improve, for that to count as progress."""
@@ -48,54 +49,34 @@ class Restarts:
         return Attempts(self.patience, context)
 
 
-class Attempts:
-    remembers = ("attempt", "record", "is_noisy")
+class Attempts(Relay):
+    remembers = ("part", "record", "is_noisy")
 
     def __init__(self, patience: int, context: RunContext) -> None:
-        self._patience, self._context = patience, context
-        self.attempt: Part | None = None
+        super().__init__(context)
+        self._patience = patience
         self.record = math.inf, 0
         """The cost at the attempt's latest progress, and its generations by then."""
-        self.generation_ended, self.is_noisy = True, False
-
-    @property
-    def population(self) -> Population | None:
-        population = None if self.attempt is None else self.attempt.population
-        return None if population is None else as_trees(population)
-
-    @population.setter
-    def population(self, population: Population) -> None:
-        """It is a copy of the attempt's trees, so changing it has no effect."""
+        self.is_noisy = False
 
     def ask(self, most: int) -> Candidates:
-        context, attempt = self._context, self.attempt
+        context, attempt = self._context, self.part
         if attempt is None:
             attempt, context.initial = Part.of(context, 0, context.initial), None
         elif self.generation_ended and self._has_stalled(attempt):
             place = min(attempt.place + 1, len(context.setup.parts) - 1)
             if self._can_afford(context.setup.parts[place].population):
                 attempt, self.record = Part.of(context, place), (math.inf, 0)
-        self.attempt = attempt
+        self.part = attempt
         return attempt.ask(most)
 
     def tell(self, scored: Population) -> None:
-        attempt = self.attempt
-        assert attempt is not None
-        attempt.tell(scored)
-        self._context.grammar, self.generation_ended = (
-            attempt.context.grammar,
-            not attempt.is_under_way,
-        )
+        attempt = self._tell_part(scored)
         cost, before = attempt.context.best.cost, self.record[0]
         if self.generation_ended and cost + GAIN * abs(cost) < before:
             self.record = cost, attempt.generations
         if self.generation_ended and attempt.stopped_by is not None:
             self._context.stop(attempt.stopped_by)
-
-    def admit(self, migrants: Derivations) -> bool:
-        assert self.attempt is not None
-        self.attempt.admit(migrants)
-        return True
 
     def _can_afford(self, population: int) -> bool:
         budget = self._context.budget

@@ -7,10 +7,11 @@ from typing import Any
 import attrs
 
 from derivo import Candidates, Derivations, Population, RunContext, SettingError
-from derivo.engine import BUDGETS, DEFAULT_GENERATIONS, Part, as_trees
+from derivo.engine import BUDGETS, DEFAULT_GENERATIONS, Part
 from derivo.native import Rng
 from derivo.registry import Spec
 from derivo_plugins.hybrids.parts import best_for, build_parts, parts_setting, settings_of
+from derivo_plugins.hybrids.relay import Relay
 
 
 @attrs.frozen(kw_only=True)
@@ -59,29 +60,20 @@ class Stages:
         return Succession(self.lengths(), context)
 
 
-class Succession:
+class Succession(Relay):
     """A new stage first scores the trees that it is handed, in no generation of the run."""
 
-    remembers = ("stage", "ends_after")
+    remembers = ("part", "ends_after")
 
     def __init__(self, lengths: list[int | None], context: RunContext) -> None:
-        self._lengths, self._context = lengths, context
-        self.stage: Part | None = None
+        super().__init__(context)
+        self._lengths = lengths
         self.ends_after: int | None = None
         """The generations that this search will have made by then, if the stage has a length."""
-        self.generation_ended, self._is_arriving, self._handed = True, False, 0
-
-    @property
-    def population(self) -> Population | None:
-        population = None if self.stage is None else self.stage.population
-        return None if population is None else as_trees(population)
-
-    @population.setter
-    def population(self, population: Population) -> None:
-        """It is a copy of the stage's trees, so changing it has no effect."""
+        self._is_arriving, self._handed = False, 0
 
     def ask(self, most: int) -> Candidates:
-        context, stage = self._context, self.stage
+        context, stage = self._context, self.part
         if stage is None:
             stage, context.initial = self._enter(0, context.initial), None
         elif self.generation_ended and self._has_next(stage) and self._is_over(stage, 0):
@@ -97,27 +89,19 @@ class Succession:
         return candidates
 
     def tell(self, scored: Population) -> None:
-        context, stage = self._context, self.stage
-        assert stage is not None
-        stage.tell(scored)
-        context.grammar, self.generation_ended = stage.context.grammar, not stage.is_under_way
+        context, stage = self._context, self._tell_part(scored)
         if self.generation_ended and self._is_arriving:
             self._is_arriving, self._handed = False, 0
             self.generation_ended = context.budget.left <= 0
         if self.generation_ended and not self._has_next(stage) and self._is_over(stage, 1):
             context.stop(stage.stopped_by or "generations")
 
-    def admit(self, migrants: Derivations) -> bool:
-        assert self.stage is not None
-        self.stage.admit(migrants)
-        return True
-
     def _has_next(self, stage: Part) -> bool:
         return stage.place + 1 < len(self._lengths)
 
     def _enter(self, place: int, initial: Derivations | None) -> Part:
         context, budget, lengths = self._context, self._context.budget, self._lengths
-        self.stage = stage = Part.of(context, place, initial)
+        self.part = stage = Part.of(context, place, initial)
         self.ends_after = (
             None if (length := lengths[place]) is None else context.generation + length
         )
