@@ -180,6 +180,18 @@ def test_each_run_holds_back_a_share_of_its_own():
     assert runs[0].best.fitness == runs[1].best.fitness != runs[2].best.fitness
 
 
+def test_an_empty_cell_is_filled_from_the_rows_that_the_run_trains_on():
+    a, y = np.array([np.nan, 1, 2, 4, 8, 16, 32, 64]), 2.0 ** np.arange(8)
+    problem = Regression(data={"a": a, "y": y}, test=0.4, metric="sae")
+    for seed in range(6):
+        run = problem.prepare(Grammar.from_text("<e> ::= a | 0"), np.random.default_rng(seed))
+        scores = [score(Phenotypes(["0", "a"]), 0) for score in (run.evaluate, run.test)]
+        trained = [int(scores[0][0]) >> row & 1 == 1 for row in range(8)]
+        filled = np.nan_to_num(a, nan=np.nanmedian(a[trained]))
+        assert scores[0][1] + scores[1][1] == np.abs(filled - y).sum()
+        assert f"the median, {filled[0]:g}" in run.details("a")["table"]
+
+
 @pytest.mark.parametrize("classes", [2, 4])
 def test_f1_and_balanced_accuracy_are_those_of_scikit_learn(rng, classes):
     metrics = pytest.importorskip("sklearn.metrics")

@@ -6,15 +6,15 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, cast
 
 import attrs
-import numpy as np
 
-from derivo import FitnessError, Grammar, Objective, SettingError, settings
+from derivo import Grammar, Objective, SettingError, settings
 from derivo.native import Rng
 from derivo_plugins.expressions import syntax_setting
 from derivo_plugins.regression.binding import SCALINGS, Tuner
 from derivo_plugins.regression.drawing import draw_fit
 from derivo_plugins.regression.fitting import CLASS_METRICS, METRICS, Fitting
 from derivo_plugins.regression.naming import checked_primitives
+from derivo_plugins.regression.sources import FormulaSource, TableSource
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,7 +105,18 @@ class Regression:
     def _share(self) -> float | None:
         return cast(float, self.test) if isinstance(self.test, Real) else None
 
-    def _read(self) -> tuple[list[Fitting], list[str]]:
+    @cached_property
+    def _source(self) -> TableSource | FormulaSource:
+        if self.formula is not None:
+            return FormulaSource(
+                formula=self.formula,
+                variables=self.variables,
+                range=self.range,
+                points=self.points,
+                is_drawn=self.sampling == "random",
+                precision=self.precision,
+                share=self._share,
+            )
         from derivo_plugins import tables  # pandas takes longer to import than a small run takes
 
         given = ("target", "ignore", "categories", "keep", "weight")
@@ -114,51 +125,11 @@ class Regression:
         )
         test = self.test if self._share is None else None
         table = tables.prepare_table(self.data, roles, test, self.sheet)
-        encodings, fittings = table.encodings(), []
-        for rows in filter(None, (table.rows, table.test)):
-            inputs = {str(each): values for each, values in rows.inputs(encodings).items()}
-            fittings.append(Fitting(inputs, rows.target, self.precision, weights=rows.weights))
-        return fittings, table.notes(encodings)
-
-    def _sample(self, formula: str, rng: Rng) -> Fitting:
-        count = len(self.variables)
-        if self.sampling == "random":
-            values = rng.uniform(*self.range, (count, self.points))
-        else:
-            axes = [np.linspace(*self.range, self.points)] * count
-            values = np.reshape(np.meshgrid(*axes), (count, -1))
-        inputs = dict(zip(self.variables, values, strict=True))
-        try:
-            target = Fitting(inputs, values[0]).outputs(formula, None)
-        except FitnessError as error:
-            reason = error.reason.partition(": ")[2]
-            raise SettingError(f"The formula {formula} cannot be read: {reason}") from None
-        if not (finite := np.isfinite(target)).all():
-            place = ", ".join(f"{name} = {x[finite.argmin()]:g}" for name, x in inputs.items())
-            raise SettingError(f"The formula {formula} has no value at {place}. Change the range.")
-        return Fitting(inputs, target, self.precision)
-
-    @cached_property
-    def _loaded(self) -> tuple[list[Fitting], list[str]]:
-        """The data and any table to test on, and what was done with their columns."""
-        if self.formula is None:
-            return self._read()
-        return [self._sample(self.formula, np.random.default_rng(0))], []
+        return TableSource(table, self.precision, self._share)
 
     @property
     def _fitting(self) -> Fitting:
-        return self._loaded[0][0]
-
-    def _fittings_for(self, rng: Rng) -> list[Fitting]:
-        """One run's rows to train on, and any to test on."""
-        drawn = self.formula is not None and self.sampling == "random"
-        fittings = [self._sample(self.formula or "", rng)] if drawn else self._loaded[0]
-        if self._share is None:
-            return fittings
-        count = fittings[0].rows
-        held = min(math.ceil(self._share * count), count - 1)
-        parts = np.split(rng.permutation(count), [count - held])
-        return [fittings[0].with_rows(np.sort(rows)) for rows in parts if len(rows)]
+        return self._source.whole.training
 
     def _with_primitives(self, fitting: Fitting) -> Fitting:
         """This may import the user's modules, which only a run may do."""
@@ -187,10 +158,11 @@ class Regression:
 
     def prepare(self, grammar: Grammar, rng: Rng) -> Objective:
         goal = None if self.formula is None else FORMULA_GOAL
-        fitting, *test = map(self._with_primitives, self._fittings_for(rng))
+        training, held, notes = self._source.for_run(rng)
+        fitting, test = self._with_primitives(training), held and self._with_primitives(held)
         tuner = self._tuner(fitting)
-        objective = fitting.objective(grammar, self.metric, self.syntax, goal, tuner, *test)
-        if not (notes := self._loaded[1]):
+        objective = fitting.objective(grammar, self.metric, self.syntax, goal, tuner, test)
+        if not notes:
             return objective
         own = objective.details or (lambda phenotype: {})
         return attrs.evolve(objective, details=lambda text: {**own(text), "table": " ".join(notes)})

@@ -80,6 +80,10 @@ class NumberColumn:
             span=(float(filled.min()), float(filled.max())),
         )
 
+    def relearnt(self, cells: Floats) -> Self:
+        """The same inputs, with the fill and the origin that other rows give."""
+        return attrs.evolve(self.learnt(cells), parts=self.parts)
+
     def _parts_for(self, filled: Floats) -> list[str]:
         return [""]
 
@@ -222,6 +226,9 @@ class CategoryColumn:
         while rest in map(str.casefold, known):
             rest += "_"
         return attrs.evolve(self, known=(*known, rest), rest=rest)
+
+    def relearnt(self, cells: NDArray[Any]) -> Self:
+        return self
 
     def expand(self, cells: NDArray[Any]) -> Inputs:
         places = category_places(self.name, cells, self.known)
