@@ -48,6 +48,22 @@ def test_samples_of_random_indented_grammars_parse_back(productions):
     assert_round_trips(grammar, sample(grammar, 3, max_height=3, seed=1))
 
 
+def test_programs_in_the_progsys_layout_parse_back(shared):
+    for file in sorted(shared.glob("grammars/ponyge2/progsys/*.bnf")):
+        grammar = Grammar.from_file(file, dialect="ponyge2", indented=True)
+        assert_round_trips(grammar, sample(grammar, 8, max_height=9, seed=1))
+
+
+LINES = st.sampled_from(["a\n", "\n", "'{:'\n", "':}'\n", "<e>\n", "<p>", "if b:{:\n<p>:}"])
+
+
+@given(st.lists(st.lists(LINES, min_size=1, max_size=3).map("".join), min_size=3, max_size=3))
+def test_samples_of_random_grammars_of_lines_parse_back(bodies):
+    rules = {"<s>": ["do:{:\n<p>:}"], "<p>": [*bodies, "z\n"], "<e>": ["x", "y\\\n+1"]}
+    grammar = Grammar.from_dict(rules, indented=True)
+    assert_round_trips(grammar, sample(grammar, 3, max_height=5, seed=1))
+
+
 def test_the_lowest_of_many_trees_is_chosen():
     assert parse(SUMS, "+".join("x" * 16)).height == 5
 

@@ -30,6 +30,7 @@ typedef struct {
     const dv_edge *edges;
     const dv_network_rule *rules;
     bool indented;
+    bool by_lines; /* a plain line break keeps the level, unless a backslash ends its line */
 } dv_network;
 
 typedef struct {

@@ -36,10 +36,9 @@ static inline line line_from(const dv_reading *reading, uint32_t start) {
     return found;
 }
 
-/* A plain line break is not indented. */
-static inline layout after_break(layout before, uint32_t symbol, line next) {
+static inline layout after_break(layout before, uint32_t symbol, bool indents, line next) {
     int32_t level = before.level + (symbol == DV_OPENS) - (symbol == DV_CLOSES);
-    int32_t spaces = symbol != '\n' && level > 0 ? level * INDENT : 0;
+    int32_t spaces = indents && level > 0 ? level * INDENT : 0;
     return (layout){level, spaces <= next.spaces ? next.margin - spaces : SPOILT};
 }
 

@@ -127,7 +127,9 @@ static dv_status scan(dv_parser *parser, item next, uint32_t symbol) {
     uint32_t position = parser->progress.position;
     bool indented = parser->network->indented, at_head = position == parser->line.head;
     if (indented && breaks_line(symbol)) {
-        next.layout = after_break(next.layout, symbol, parser->next_line);
+        bool continues = !at_head && character_at(parser, position - 1) == '\\';
+        bool indents = symbol != '\n' || (parser->network->by_lines && !continues);
+        next.layout = after_break(next.layout, symbol, indents, parser->next_line);
         if (is_at_end(parser))
             next.layout.owed = SPOILT;
         if (abs(next.layout.level) > parser->reading.deepest)

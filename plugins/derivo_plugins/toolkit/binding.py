@@ -33,7 +33,7 @@ class Parser:
             ffi.new("dv_edge[]", [edge for edges in network.edges for edge in edges.items()]),
             ffi.new("dv_network_rule[]", rules),
         )
-        self.pointer = ffi.new("dv_network *", (*self._memory, network.indented))
+        self.pointer = ffi.new("dv_network *", (*self._memory, network.indented, network.by_lines))
 
 
 class Pass:

@@ -9,8 +9,10 @@ from derivo import Grammar
 from derivo.grammar import Nonterminal, Range, Symbol
 from derivo_plugins.toolkit._kernels import lib
 
-_MARKS = {"{:": lib.DV_OPENS, ":}": lib.DV_CLOSES}
+_MARKS = {"{:": lib.DV_OPENS, "{:\n": lib.DV_OPENS, ":}": lib.DV_CLOSES}
 _CHARACTERS_AND_MARKS = re.compile(r"\{:|:\}|.", re.DOTALL)
+_CHARACTERS_AND_MARKS_AT_LINE_ENDS = re.compile(r"\{:\n|(?:^|(?<=\n|\})):\}|.", re.DOTALL)
+_BLOCK_AT_LINE_END = re.compile(r"(?<!\{):\{:\n")
 _BLANKS = " \t\r\n"
 _UNSEEN = {*map(ord, _BLANKS), *_MARKS.values()}
 
@@ -20,7 +22,12 @@ class Network:
 
     def __init__(self, grammar: Grammar) -> None:
         tables, self.indented = grammar.tables, grammar.indented
-        ranges = (s for _, each in tables.productions for s in each.symbols if isinstance(s, Range))
+        symbols = [symbol for _, each in tables.productions for symbol in each.symbols]
+        self.by_lines = self.indented and any(
+            _BLOCK_AT_LINE_END.search(each) for each in symbols if isinstance(each, str)
+        )
+        """It has the layout of PonyGE2's progsys grammars, which derivo/indentation.h describes."""
+        ranges = (each for each in symbols if isinstance(each, Range))
         self.rules: list[str | Range] = [*grammar.rules, *dict.fromkeys(ranges)]
         self._numbers = {rule: number for number, rule in enumerate(self.rules)}
         self.edges: list[dict[int, int]] = [{} for _ in range(2 * len(self.rules))]
@@ -37,12 +44,13 @@ class Network:
                 self._add_numerals(each, lib.DV_NO_CHOICE if first is None else first)
 
     def _symbols(self, symbols: Iterable[Symbol]) -> Iterator[int]:
+        pieces = _CHARACTERS_AND_MARKS_AT_LINE_ENDS if self.by_lines else _CHARACTERS_AND_MARKS
         for symbol in symbols:
             if not isinstance(symbol, str):
                 rule = symbol.name if isinstance(symbol, Nonterminal) else symbol
                 yield lib.DV_CALLS + self._numbers[rule]
             elif self.indented:
-                yield from (_MARKS.get(s) or ord(s) for s in _CHARACTERS_AND_MARKS.findall(symbol))
+                yield from (_MARKS.get(s) or ord(s) for s in pieces.findall(symbol))
             else:
                 yield from map(ord, symbol)
 
