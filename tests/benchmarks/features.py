@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 from grammars import tangle
 from scaling import reverse_tail, rules, table
 
@@ -28,7 +29,8 @@ GENERATIONS = 20
 
 def seconds(function, *arguments, **settings):
     def now():
-        return time.process_time() + sum(os.times()[2:4])
+        alive = sum(sum(each.cpu_times()[:4]) for each in psutil.Process().children())
+        return time.process_time() + sum(os.times()[2:4]) + alive
 
     started = now()
     function(*arguments, **settings)

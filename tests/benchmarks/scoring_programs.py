@@ -5,6 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
+
 import derivo
 
 GRAMMAR = derivo.Grammar.from_text("<e> ::= (<e>+<e>) | (<e>-<e>) | (<e>*<e>) | 1 | 2 | 3")
@@ -16,12 +18,18 @@ def distance(text):
     return abs(eval(text) - 2027)
 
 
+def cpu_so_far():
+    """The guards' time is counted by their launcher, which is still alive."""
+    alive = sum(sum(each.cpu_times()[:4]) for each in psutil.Process().children())
+    return sum(os.times()[:4]) + alive
+
+
 def cpu_seconds(problem, population, generations):
-    started = sum(os.times()[:4])
+    started = cpu_so_far()
     settings = {"population": population, "generations": generations, "max_nodes": 20}
     result = derivo.evolve(problem, grammar=GRAMMAR, threads=1, seed=1, **settings)
     assert not any(result.details.get("failures", {}).values())
-    return sum(os.times()[:4]) - started, result.evaluations
+    return cpu_so_far() - started, result.evaluations
 
 
 def main(folder):

@@ -1,6 +1,7 @@
 """The limits, through a guarded Python function. Every program here is harmless without them."""
 
 import ctypes.util
+import random
 import signal
 import subprocess
 import sys
@@ -143,6 +144,49 @@ def test_numpy_is_seeded_however_late_it_is_imported(guarded):
     draw = "import numpy; y = numpy.random.rand()"
     expected = [np.random.RandomState(seed).rand() for seed in (7, 8)]
     assert scored(guarded(), draw, draw, seed=7)[0] == expected
+
+
+QUICK = """
+import os, random, time, numpy
+
+def f(text):
+    if text == "draw": return random.random() + numpy.random.rand()
+    if text == "gamble" and random.random() != random.Random(50).random(): time.sleep(100)
+    if text == "hang": time.sleep(100)
+    if text == "die": os._exit(1)
+    if text == "swell": return len(b"x" * (50 << 20))
+    return 1
+"""
+
+
+@pytest.mark.parametrize("rare", ["draw", "gamble", "hang", "die", "swell"])
+def test_a_rare_program_among_quick_ones_gets_its_own_seed_and_its_own_blame(rare):
+    Path("quick.py").write_text(QUICK)
+    place = 50
+    drawn = random.Random(place).random() + np.random.RandomState(place).rand()
+    texts = [*["plain"] * place, rare, *["plain"] * 20]
+    scores, _ = scored(Function("quick:f", timeout=0.2, memory=30), *texts)
+    assert scores == [*[1] * place, {"draw": drawn, "gamble": 1}.get(rare), *[1] * 20]
+
+
+def test_a_later_run_has_the_folder_and_the_environment_of_its_own_time(guarded, monkeypatch):
+    problem = Function("guarded:run", timeout=60, folder=Path.cwd())
+    look = "import os; y = int(os.environ['SIZE']) + 10 * os.getcwd().endswith('inner')"
+    Path("inner").mkdir()
+    for size, folder, expected in (("1", ".", 1), ("2", ".", 2), ("2", "inner", 12)):
+        monkeypatch.setenv("SIZE", size)
+        monkeypatch.chdir(folder)
+        assert scored(problem, look)[0] == [expected]
+
+
+def test_a_launcher_that_was_killed_is_replaced(guarded):
+    look = "import psutil; y = psutil.Process().parent().ppid()"
+    first = scored(guarded(), look)[0]
+    assert scored(guarded(), look)[0] == first
+    (launcher := psutil.Process(int(first[0]))).kill()
+    while launcher.status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.01)
+    assert scored(guarded(), look)[0] != first
 
 
 def test_threads_and_a_restart_change_nothing_even_with_noise():

@@ -1,8 +1,8 @@
-"""For problems that run evolved programs: limits on time and memory, and counts of failures.
+"""The problems `function`, `command`, `lua` and `external`, which a user's own code scores.
 
 `Scored` gives a problem its settings and its `Objective`. Each thread of the run talks through a
-`guard.Guard` to a `supervisor` process, which watches a `worker`, which does a `jobs.Job`. Names
-are imported only on demand, so that those processes start without NumPy.
+`guard.Guard` to a `supervisor` process, forked by the `launcher`. That watches a `worker`, which
+does a `jobs.Job`. Names are imported on demand, so that those processes start without NumPy.
 """
 
 from typing import TYPE_CHECKING

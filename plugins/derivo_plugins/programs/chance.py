@@ -1,13 +1,13 @@
 """Seeds `random` and `numpy.random` for the user's code, in the caller's own process."""
 
-import ctypes
 import random
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
+
+from derivo_plugins.programs.draws import DrawMarker
 
 LOCK_SECONDS = 10.0
 
@@ -28,7 +28,7 @@ class Generators:
 
     def mark(self) -> object:
         """A value that changes with every draw."""
-        return b"".join(self._memory), self._python.gauss_next
+        return self._marker.mark()
 
     def watch(self, work: Callable[[], None]) -> bool:
         """Whether the work drew from them. If it did, they are put back."""
@@ -62,22 +62,11 @@ class Generators:
                 _borrowing.release()
 
     def _save(self) -> None:
-        self._python: Any = random.getstate.__self__  # type: ignore[attr-defined]
-        self._holders = self._python, np.random.get_state.__self__, np.random.get_bit_generator()  # type: ignore[attr-defined]
-        self._memory = [_fields_of(holder) for holder in self._holders]
         self._states = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
+        self._marker = DrawMarker()
         self._saved_at = self.mark()
 
     def _restore(self) -> None:
         random.setstate(self._states[0])
         np.random.set_state(self._states[1])  # noqa: NPY002
         self._saved_at = self.mark()
-
-
-def _fields_of(holder: object) -> "ctypes.Array[ctypes.c_char]":
-    """A live view of a compiled object's own fields, which is only read.
-
-    Comparing two results of `get_state` says the same, but takes longer than a small generation.
-    """
-    header = object.__basicsize__
-    return (ctypes.c_char * (type(holder).__basicsize__ - header)).from_address(id(holder) + header)

@@ -8,10 +8,11 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Complex, Real
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 MEGABYTE = 1 << 20
 LOADING_SEED = 0
+PID_BYTES = 8
 DISMISSAL = getattr(signal, "SIGHUP", signal.SIGTERM)
 """Ends a supervisor. SIGTERM must not, since SLURM sends that to every process of a job."""
 _PARTS = ("fitness", "errors", "outputs", "descriptors")
@@ -31,6 +32,13 @@ class ScriptError(Exception):
 Score = Callable[..., Any]
 """Given a phenotype, a seed and the keywords of `Work.told`, it returns numbers or a
 `ProgramFailure`, or raises `ScriptError`."""
+
+
+@runtime_checkable
+class Hurrying(Protocol):
+    """A `Score` with a quicker way to the same result, for a call that comes back."""
+
+    def hurried(self, phenotype: str, seed: int, **told: Any) -> Any: ...
 
 
 class Job(Protocol):

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from derivo_plugins.programs.draws import DrawMarker
 from derivo_plugins.programs.functions import Named, described
 from derivo_plugins.programs.jobs import LOADING_SEED, ProgramFailure, Score, ScriptError
 
@@ -37,34 +38,65 @@ class PythonJob(NamedTuple):
             function = self._load()
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random")  # NumPy would only at its first use
-        executed: dict[int, CodeType] = {}
         warnings.simplefilter("ignore", SyntaxWarning)  # evolved code earns thousands
+        return _Caller(function)
+
+
+class _Caller:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._marker = function, DrawMarker()
+        self._undrawn: object = None
+        """The generators' mark after the last seeding."""
+        self._draws = False
+        self._has_numpy = "numpy.random" in sys.modules
+        executed = self._executed = dict[int, CodeType]()
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
             if event == "exec":
                 executed[id(arguments[0])] = arguments[0]
 
-        def score(phenotype: str, seed: int, **told: Any) -> Any:
-            executed.clear()
-            random.seed(seed)
-            if numpy_random := sys.modules.get("numpy.random"):
-                numpy_random.seed(seed)
-            try:
-                result = function(phenotype, **told)
-            except MemoryError:
-                return ProgramFailure("memory", "MemoryError")
-            except BaseException as error:
-                if _is_programs_fault(error, list(executed.values())):
-                    return ProgramFailure("crash", f"{type(error).__name__}: {error}"[:500])
-                raise ScriptError(f"The fitness function raised {described(error)}.") from None
-            if not numpy_random and "numpy.random" in sys.modules:
-                return score(
-                    phenotype, seed, **told
-                )  # imported during the call, so not seeded for it
-            return result
-
         sys.addaudithook(audit)
-        return score
+
+    def __call__(self, phenotype: str, seed: int, **told: Any) -> Any:
+        random.seed(seed)
+        if self._has_numpy:
+            sys.modules["numpy.random"].seed(seed)
+        self._undrawn = self._draws or self._marker.mark()
+        result = self._call(phenotype, told)
+        if not self._has_numpy and "numpy.random" in sys.modules:  # too late for this call's seed
+            self._has_numpy, self._marker = True, DrawMarker()
+            return self(phenotype, seed, **told)
+        self._draws = self._draws or self._marker.mark() != self._undrawn
+        return result
+
+    def hurried(self, phenotype: str, seed: int, **told: Any) -> Any:
+        """Without seeding, until a call draws. That one is made again with its seed."""
+        if not self._draws:
+            try:
+                result = self._call(phenotype, told)
+            except ScriptError:
+                if not self._has_drawn():
+                    raise
+            else:
+                if not self._has_drawn():
+                    return result
+            self._draws = True
+        return self(phenotype, seed, **told)
+
+    def _has_drawn(self) -> bool:
+        is_unseen = not self._has_numpy and "numpy.random" in sys.modules
+        return is_unseen or self._marker.mark() != self._undrawn
+
+    def _call(self, phenotype: str, told: dict[str, Any]) -> Any:
+        self._executed.clear()
+        try:
+            return self._function(phenotype, **told)
+        except MemoryError:
+            return ProgramFailure("memory", "MemoryError")
+        except BaseException as error:
+            if _is_programs_fault(error, list(self._executed.values())):
+                return ProgramFailure("crash", f"{type(error).__name__}: {error}"[:500])
+            raise ScriptError(f"The fitness function raised {described(error)}.") from None
 
 
 @contextmanager

@@ -39,7 +39,8 @@ SCAN_SHARE = 0.1  # of the time, at most, goes to adding up the descendants' mem
 class Supervisor:
     def __init__(self, run: Connection, orders: Orders, score: Score, log: int) -> None:
         self._run, self._timeout = run, orders.timeout
-        self._spared = processes.descendants()  # helpers that the job started as it loaded
+        # The job may have started helpers as it loaded.
+        self._spared = processes.descendants() if processes.has_children() else set()
         allowed = psutil.Process().memory_info().rss + orders.megabytes * MEGABYTE
         too_big = ProgramFailure("memory", f"used more than {orders.megabytes:,} MB")
         self._duty = Duty(score, log, allowed, too_big)
@@ -68,6 +69,9 @@ class Supervisor:
         outcomes, spent = read_log(os.pread(self._duty.log, logged, 0))
         worker.scored += len(outcomes)
         if failure is None or spent or len(outcomes) == len(work.tasks):
+            return outcomes
+        if worker.was_hurrying:
+            self._duty = self._duty._replace(may_hurry=False)
             return outcomes
         if failure.kind != "timeout" and worker.scored:
             return outcomes  # what earlier programs left may be the cause: try it in a new worker

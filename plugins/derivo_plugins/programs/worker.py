@@ -1,20 +1,38 @@
-"""The process in which evolved programs run."""
+"""The process in which evolved programs run.
 
+Seeding, logging and looking at memory and processes take far longer than a cheap program. So after
+a quick call the worker hurries: it does without them until a call is slow, or a millisecond is up.
+Should it hang or die meanwhile, those programs are scored again, with no more hurrying.
+"""
+
+import mmap
 import os
 import pickle
 import resource
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from multiprocessing.connection import Connection, Pipe
+from time import perf_counter
 from typing import NamedTuple
 
 from derivo_plugins.programs import processes
-from derivo_plugins.programs.jobs import DISMISSAL, ProgramFailure, Score, ScriptError, Work
+from derivo_plugins.programs.jobs import (
+    DISMISSAL,
+    Hurrying,
+    ProgramFailure,
+    Score,
+    ScriptError,
+    Work,
+)
 
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
+QUICK_SECONDS = 1e-4
+"""Too short to start a process, or to fill more than a megabyte or two."""
+HURRIED_SECONDS = 1e-3
 
 Outcome = list[float] | ProgramFailure | ScriptError
 
@@ -22,9 +40,10 @@ Outcome = list[float] | ProgramFailure | ScriptError
 class Duty(NamedTuple):
     score: Score
     log: int
-    """A file to which each outcome is appended. It outlives the worker, and wakes nobody."""
+    """A file to which outcomes are appended. It outlives the worker, and wakes nobody."""
     allowed_bytes: int
     too_big: ProgramFailure
+    may_hurry: bool = True
 
 
 class Worker:
@@ -32,15 +51,20 @@ class Worker:
 
     def __init__(self, duty: Duty, not_its_own: Connection) -> None:
         self.line, theirs = Pipe()
+        self._hurries = mmap.mmap(-1, 1)
         self.pid, self.scored = os.fork(), 0
         if self.pid == 0:
             try:
                 not_its_own.close()
                 self.line.close()
-                _work(duty, theirs)
+                _work(duty, theirs, self._hurries)
             finally:
                 os._exit(0)
         theirs.close()
+
+    @property
+    def was_hurrying(self) -> bool:
+        return bool(self._hurries[0])
 
     def status(self) -> int | None:
         """None while it runs. Its end is told only once."""
@@ -48,36 +72,60 @@ class Worker:
         return os.waitstatus_to_exitcode(status) if pid else None
 
 
-def _work(duty: Duty, line: Connection) -> None:
+def _work(duty: Duty, line: Connection, hurries: mmap.mmap) -> None:
     os.setpgid(0, 0)
     for number in (signal.SIGTERM, DISMISSAL):
         signal.signal(number, signal.SIG_DFL)
     processes.adopt_orphans()
     processes.die_with_parent()
-    worker, used = os.getpid(), False
+    worker, used, is_quick = os.getpid(), False, False
+    hurried = duty.score.hurried if isinstance(duty.score, Hurrying) else duty.score
     while True:
         work: Work = line.recv()
-        for phenotype, seed in work.tasks:
-            outcome = _outcome(duty, work, phenotype, seed)
+        tasks, left = iter(work.tasks), len(work.tasks)
+        while left:
+            hurries[0] = in_haste = is_quick and duty.may_hurry
+            score, seconds = (hurried, HURRIED_SECONDS) if in_haste else (duty.score, 0)
+            outcomes, is_quick = _stretch(score, work, tasks, seconds)
             if os.getpid() != worker:  # a fork of the program's must not answer too
                 return
-            if _peak_bytes() > duty.allowed_bytes:  # it may have come and gone between two looks
-                outcome = duty.too_big
-            swollen = isinstance(outcome, ProgramFailure) and outcome.kind == "memory"
-            if swollen and used:
-                return  # the supervisor gives it a fresh worker, where the memory is all its own
-            # The next program must not inherit processes or a swollen heap.
-            spent = swollen or isinstance(outcome, ScriptError) or processes.has_children()
-            os.write(duty.log, pickle.dumps((outcome, spent)))
-            if spent:
+            if not _log(duty, outcomes, used):
                 return
-            used = True
+            hurries[0], used, left = False, True, left - len(outcomes)
         line.send_bytes(b"")
 
 
-def _outcome(duty: Duty, work: Work, phenotype: str, seed: int) -> Outcome:
+def _stretch(
+    score: Score, work: Work, tasks: Iterator[tuple[str, int]], seconds: float
+) -> tuple[list[Outcome], bool]:
+    """The outcomes of one or more tasks, and whether the last was quick."""
+    outcomes, is_quick = [], False
+    started = before = perf_counter()
+    for phenotype, seed in tasks:
+        outcomes.append(outcome := _outcome(score, work, phenotype, seed))
+        is_quick = (now := perf_counter()) - before < QUICK_SECONDS
+        if not is_quick or now - started >= seconds or type(outcome) is not list:
+            break
+        before = now
+    return outcomes, is_quick
+
+
+def _log(duty: Duty, outcomes: list[Outcome], used: bool) -> bool:
+    """Whether the worker can go on. The next program must inherit no process or swollen heap."""
+    last = outcomes[-1]
+    if _peak_bytes() > duty.allowed_bytes:  # it may have come and gone between two looks
+        last = duty.too_big
+    swollen = isinstance(last, ProgramFailure) and last.kind == "memory"
+    spent = swollen or isinstance(last, ScriptError) or processes.has_children()
+    # After others, it gets a fresh worker, where the memory is all its own.
+    logged = outcomes[:-1] if swollen and used else [*outcomes[:-1], last]
+    os.write(duty.log, pickle.dumps((logged, spent)))
+    return not spent
+
+
+def _outcome(score: Score, work: Work, phenotype: str, seed: int) -> Outcome:
     try:
-        result = duty.score(phenotype, seed, **work.told)
+        result = score(phenotype, seed, **work.told)
         return result if isinstance(result, ProgramFailure) else work.shape.row(result)
     except BaseException as error:
         return as_script_error(error)
@@ -93,8 +141,8 @@ def read_log(log: bytes) -> tuple[list[Outcome], bool]:
     stream, outcomes, spent = BytesIO(log), [], False
     with suppress(EOFError, pickle.UnpicklingError):  # the end, or a record that was cut short
         while True:
-            outcome, spent = pickle.load(stream)
-            outcomes.append(outcome)
+            more, spent = pickle.load(stream)
+            outcomes += more
     return outcomes, spent
 
 

@@ -41,7 +41,7 @@ class TableSource:
         self._table = None if share is None else table
         self.whole = RunRows(
             self._fitting(table.rows, self._encodings),
-            table.test and self._fitting(table.test, self._encodings),
+            self._fitting(table.test, self._encodings) if table.test else None,
             table.notes(self._encodings),
         )
 
