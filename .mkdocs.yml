@@ -22,35 +22,37 @@ nav:
   - Home: index.md
   - Tutorial:
       - first-steps.md
-      - your-own-problem.md
       - coming-from-ponyge2.md
-  - Solve a problem:
-      - fitting-tables.md
-      - synthesis.md
-      - timetabling.md
-      - learning-rules.md
   - Guides:
-      - grammars.md
-      - problems.md
-      - methods.md
-      - more-methods.md
-      - hybrids.md
-      - tree-gp.md
-      - logic-grammars.md
-      - bias-learning.md
-      - meta-grammar.md
-      - block-crossover.md
-      - experiments.md
-      - results.md
-      - parallel.md
-  - Extend it:
-      - plugins.md
-      - algorithms.md
-      - architecture.md
-      - contributing.md
+      - Problems:
+          - your-own-problem.md
+          - fitting-tables.md
+          - synthesis.md
+          - timetabling.md
+          - learning-rules.md
+      - Grammars and methods:
+          - grammars.md
+          - methods.md
+          - hybrids.md
+          - tree-gp.md
+          - logic-grammars.md
+          - learning-grammars.md
+      - Experiments:
+          - experiments.md
+          - results.md
+          - parallel.md
+      - Extending derivo:
+          - plugins.md
+          - algorithms.md
+          - architecture.md
+          - contributing.md
   - Reference:
-      - reference.md
+      - Components: reference.md
       - api.md
+      - runs.md
+      - notations.md
+      - problems.md
+      - folder.md
       - limits.md
   - Measurements:
       - comparison.md

@@ -1,4 +1,4 @@
-"""The results folder, format 1. docs/results.md is its specification.
+"""The results folder, format 1. docs/folder.md is its specification.
 
 A run is finished once its whole line is in runs.jsonl. Its history is on the disk before that, and
 in the same order, so whatever a crash leaves is a tail that readers skip and the next writer cuts.
