@@ -1,19 +1,19 @@
+# Read by Zensical: `tox -e docs`.
 site_name: derivo
 site_description: Grammar-based genetic programming
 docs_dir: docs
 site_dir: build/site
 use_directory_urls: false  # so that it can be read from disk; search needs a server
 validation:
-  omitted_files: warn
   anchors: warn
   unrecognized_links: warn
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer, search.highlight]
   palette:
-    - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
-    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
+    - {media: "(prefers-color-scheme: light)", scheme: default}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate}
+extra_css: [site.css]
 markdown_extensions:
   - tables
   - pymdownx.superfences
@@ -62,4 +62,4 @@ nav:
       - measured/tables.md
       - measured/synthesis.md
       - measured/timetables.md
-      - measured/tools.md
+      - Tools, measured: measured/tools.md

@@ -54,6 +54,11 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_every_page_is_in_the_navigation():
+    listed = re.findall(r"\S+\.md$", (ROOT / ".mkdocs.yml").read_text(), re.MULTILINE)
+    assert sorted(ROOT / "docs" / name for name in listed) == PAGES[1:]
+
+
 def test_the_reference_is_current():
     """If not, run `python tests/reference.py`."""
     assert reference.PAGE.read_text(encoding="utf-8") == reference.reference()
