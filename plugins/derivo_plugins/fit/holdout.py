@@ -1,6 +1,6 @@
 """Fits a table, and scores the models on rows that were held back."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -87,12 +87,12 @@ def fit_table(
     found = train(table, training, options, seed, callbacks)
     chosen = _within(found.front, size) if size else found.recommended
     spaced = np.linspace(0, len(found.front) - 1, _SHOWN).round()
+    scorers = [
+        _scorer(part, np.sort(rows), found)
+        for part, rows in ((table.rows, training), (tested, held))
+    ]
     front = [
-        ScoredModel(
-            model,
-            _scores(model, table.rows, training, found) or {},
-            _scores(model, tested, held, found),
-        )
+        ScoredModel(model, scorers[0](model) or {}, scorers[1](model))
         for place, model in enumerate(found.front)
         if place in spaced or model == chosen
     ]
@@ -114,23 +114,29 @@ def _within(front: Sequence[Model], size: int) -> Model:
     return next((model for model in reversed(front) if model.size <= size), front[0])
 
 
-def _scores(
-    model: Model, part: tables.PreparedRows, rows: Indices, found: Trained
-) -> dict[str, float] | None:
-    if not len(rows):
-        return None
-    outputs, target = model.outputs(part.cells, len(part.target))[rows], part.target[rows]
+def _scorer(
+    part: tables.PreparedRows, rows: Indices, found: Trained
+) -> Callable[[Model], dict[str, float] | None]:
+    needed = {name for model in (*found.front, found.recommended) for name in model.needs}
+    cells, target = {name: part.cells[name][rows] for name in needed}, part.target[rows]
     weights = None if part.weights is None else part.weights[rows]
-    if model.classes:
-        return measures.of_classes(model, outputs, target, weights)
-    return measures.of_numbers(outputs[:, 0], target, weights, found.relative)
+
+    def scores(model: Model) -> dict[str, float] | None:
+        if not len(rows):
+            return None
+        outputs = model.outputs(cells, len(rows))
+        if model.classes:
+            return measures.of_classes(model, outputs, target, weights)
+        return measures.of_numbers(outputs[:, 0], target, weights, found.relative)
+
+    return scores
 
 
 def _hints(table: tables.PreparedTable, found: Trained) -> Iterator[str]:
     name, rows = repr(table.target), table.rows
     if found.relative:
         yield f"{name} is fitted by its relative errors, so that its small values count too."
-    if not table.classes and set(np.unique(rows.target)) == {0, 1}:
+    if not table.classes and np.ptp(rows.target) and np.isin(rows.target, (0, 1)).all():
         yield f"{name} holds only 0 and 1. If they are classes, say --classify."
     for each in found.recommended.needs.values():
         if each.kind == "dates" and rows.order is None and table.test is None:

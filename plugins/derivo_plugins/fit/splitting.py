@@ -48,9 +48,9 @@ def split(
     elif rows.groups is not None:
         ranks, which = _at_random(rows.groups, labels, rng), f"whole groups of {roles.group!r}"
     else:
-        patterns = pd.factorize(fingerprints(rows.cells))[0]
-        if patterns.max() + 1 == count:
+        if np.diff(np.sort(prints := fingerprints(rows.cells))).all():
             return RowSplit(order[:-wanted], order[-wanted:])
+        patterns = pd.factorize(prints)[0]
         if are_bound_to_repeat(rows.cells, patterns):
             note = "The inputs take few values, so test rows repeat those of training rows."
             return RowSplit(order[:-wanted], order[-wanted:], note)

@@ -51,7 +51,7 @@ def train(
     callbacks: Sequence[Callback] = (),
 ) -> Trained:
     """Fit to some rows, which come shuffled. Ctrl-C ends the search early."""
-    classes, encodings = table.classes, table.encodings(rows)
+    classes, encodings = table.classes, table.encodings(np.sort(rows))
     if len(classes) == 1 or len(classes) > MAX_CLASSES:
         raise DataError(
             f"'{table.target}' has {len(classes):,} class(es), but there must be from 2 to "
@@ -92,8 +92,8 @@ def _task(
     rows: Indices,
     options: FitOptions,
 ) -> FitTask:
-    inputs = table.rows.inputs(encodings)
-    bounds = ColumnBounds.of(_reach(each, values[rows]) for each, values in inputs.items())
+    inputs, in_order = table.rows.inputs(encodings), np.sort(rows)  # which are quicker to gather
+    bounds = ColumnBounds.of(_reach(each, values[in_order]) for each, values in inputs.items())
     rows, weights = rows[: max(REFITTING_ROWS, options.search_rows)], table.rows.weights
     sample = {str(each): np.asarray(values[rows], float) for each, values in inputs.items()}
     _check_magnitudes(sample | {table.target: table.rows.target[rows]})
