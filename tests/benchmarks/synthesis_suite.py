@@ -16,7 +16,7 @@ from pathlib import Path
 
 from derivo_plugins.synthesis import Synthesis
 from derivo_plugins.synthesis.checking import misses
-from derivo_plugins.synthesis.search import Restarts
+from derivo_plugins.synthesis.search import FunctionSearch
 from derivo_plugins.synthesis.tasks import TASKS
 
 SECONDS, PROGRAMS = 10, 300_000
@@ -38,7 +38,7 @@ def search(task, seed):
     """The time includes reading the cases and making the grammar."""
     started, answers = time.process_time(), {}
     problem = problem_for(task)
-    for state in Restarts(problem, seed, jobs=1):
+    for state in FunctionSearch(problem, seed, jobs=1):
         seconds = time.process_time() - started
         within = {"seconds": seconds <= SECONDS, "programs": state.programs <= PROGRAMS}
         answers |= {budget: state.best for budget in within if within[budget]}

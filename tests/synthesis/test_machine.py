@@ -12,7 +12,7 @@ from derivo import FitnessError, Grammar, Phenotypes, evolve
 from derivo_plugins.synthesis import Synthesis
 from derivo_plugins.synthesis.checking import is_right
 from derivo_plugins.synthesis.examples import read_examples
-from derivo_plugins.synthesis.machine import Ending, Machine, as_python
+from derivo_plugins.synthesis.machine import Ending, PythonMachine, as_python
 from derivo_plugins.synthesis.printing import function_of, function_text, parsed
 from synthesis import random_python
 from synthesis.random_python import TABLES, compare
@@ -21,12 +21,12 @@ PROGRAMS = int(os.environ.get("FUZZ_PROGRAMS", "600"))
 
 
 def machine_for(*cases, steps=5000):
-    return Machine(read_examples(cases), steps)
+    return PythonMachine(read_examples(cases), steps)
 
 
 @pytest.fixture(scope="module")
 def machine():
-    return Machine(random_python.examples(12), 3000)
+    return PythonMachine(random_python.examples(12), 3000)
 
 
 def test_random_programs_give_what_cpython_gives(machine):
@@ -104,7 +104,7 @@ def test_progsys_grammars_give_what_cpython_gives(shared, name):
         shared / f"grammars/ponyge2/progsys/{name}.bnf",
         Synthesis(task=PROGSYS[name]).cases,
     )
-    machine = Machine(read_examples(rows[0].rows[:3]), 200_000, TABLES)
+    machine = PythonMachine(read_examples(rows[0].rows[:3]), 200_000, TABLES)
     marked, laid_out = (
         Grammar.from_file(path, dialect="ponyge2", indented=flag).sample(
             PROGRAMS // 25, seed=1, max_height=11
@@ -132,7 +132,7 @@ def test_a_guarded_loop_that_only_counts_is_skipped_exactly():
 
 
 def test_a_case_does_not_depend_on_those_beside_it():
-    machine = Machine(random_python.examples(150), 300)
+    machine = PythonMachine(random_python.examples(150), 300)
     texts = [random_python.program(Random(seed)) for seed in range(60)]
     phenotypes, few = (
         Phenotypes(text for text in texts if "pop(" not in text),

@@ -101,7 +101,12 @@ def test_any_types_get_a_grammar_that_keeps_to_them(given, wanted):
 
 @pytest.mark.parametrize(
     ("method", "selection"),
-    [("cfg-gp", "lexicase"), ("ge", "tournament"), ("dsge", "lean-lexicase"), ("es", None)],
+    [
+        ("cfg-gp", "lexicase"),
+        ("ge", "tournament"),
+        ("dsge", {"name": "lexicase", "parsimony": True}),
+        ("es", None),
+    ],
 )
 def test_methods_and_selections_solve_it(method, selection):
     problem = {"name": "synthesis", "examples": DOUBLING, "test": [([50], [100])]}

@@ -1,4 +1,7 @@
-"""Python functions from examples: the problem `synthesis`, `synthesise` and `derivo synth`."""
+"""Python functions from examples: the problem `synthesis`, `synthesise` and `derivo synth`.
+
+It also offers the operator `edit-mutation`, which suits any problem.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -7,13 +10,13 @@ from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.synthesis.problem import Synthesis
-    from derivo_plugins.synthesis.search import Finding, synthesise
+    from derivo_plugins.synthesis.search import FoundFunction, synthesise
 else:
     __getattr__ = lazy_names(
-        __name__, {"problem": ("Synthesis",), "search": ("Finding", "synthesise")}
+        __name__, {"problem": ("Synthesis",), "search": ("FoundFunction", "synthesise")}
     )
 
-__all__ = ["Finding", "Synthesis", "synthesise"]
+__all__ = ["FoundFunction", "Synthesis", "synthesise"]
 
 
 @hookimpl
@@ -29,8 +32,3 @@ def derivo_commands() -> Offers:
 @hookimpl
 def derivo_operators() -> Offers:
     return {"edit-mutation": f"{__name__}.editing:EditMutation"}
-
-
-@hookimpl
-def derivo_selections() -> Offers:
-    return {"lean-lexicase": f"{__name__}.selection:LeanLexicase"}

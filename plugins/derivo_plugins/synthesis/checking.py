@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from derivo_plugins.synthesis.examples import Example
-from derivo_plugins.synthesis.machine import Ending, Machine
+from derivo_plugins.synthesis.machine import Ending, PythonMachine
 from derivo_plugins.synthesis.printing import function_of
 
 _UNFINISHED = {
@@ -23,7 +23,9 @@ class Miss(NamedTuple):
     """Such as "gives 3"."""
 
 
-def misses(text: str, phenotype: str, machine: Machine, tolerances: Sequence[float]) -> list[Miss]:
+def misses(
+    text: str, phenotype: str, machine: PythonMachine, tolerances: Sequence[float]
+) -> list[Miss]:
     """Python runs only the cases that the machine has seen return, so this cannot hang."""
     function, found = function_of(text), []
     for row, result in zip(machine.examples.rows, machine.run(phenotype), strict=True):

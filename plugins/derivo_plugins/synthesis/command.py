@@ -13,7 +13,7 @@ from derivo.cli import INTERRUPTED, json_option
 
 if TYPE_CHECKING:
     from derivo_plugins.synthesis.checking import Miss
-    from derivo_plugins.synthesis.search import Finding, Restarts
+    from derivo_plugins.synthesis.search import FoundFunction, FunctionSearch
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHOWN_MISSES, _SHOWN_CHARACTERS = 10, 200
@@ -68,7 +68,7 @@ class _Progress:
         self._started, self._is_terminal = perf_counter(), sys.stderr.isatty()
         self._due, self._wrong = 0.0, -1.0
 
-    def __call__(self, search: "Restarts") -> None:
+    def __call__(self, search: "FunctionSearch") -> None:
         seconds, best = perf_counter() - self._started, search.best
         if best is None or seconds < self._due:
             return
@@ -84,7 +84,7 @@ class _Progress:
         self._due, self._wrong = seconds + (0.1 if self._is_terminal else 1), best.fitness
 
 
-def _as_json(finding: "Finding") -> dict[str, Any]:
+def _as_json(finding: "FoundFunction") -> dict[str, Any]:
     def listed(misses: "list[Miss] | None") -> list[dict[str, Any]] | None:
         if misses is None:
             return None
@@ -95,7 +95,7 @@ def _as_json(finding: "Finding") -> dict[str, Any]:
     return {key: getattr(finding, key) for key in keys} | cases
 
 
-def _verdict(finding: "Finding") -> str:
+def _verdict(finding: "FoundFunction") -> str:
     effort = f"{finding.evaluations:,} evaluations in {finding.seconds:.1f} s, seed {finding.seed}"
     lines = ["\x1b[K" + ("Interrupted. " if finding.interrupted else "")]
     if finding.solved:

@@ -32,7 +32,7 @@ class Ending(IntEnum):
     UNHELD = lib.DV_UNHELD
 
 
-class Machine:
+class PythonMachine:
     """Runs programs on examples. Programs may also read the named `tables`."""
 
     def __init__(

@@ -15,7 +15,7 @@ from derivo.native import Rng
 from derivo_plugins.synthesis.constants import DRAWN_TYPES, constants_by_type, tables_among
 from derivo_plugins.synthesis.examples import Examples, as_type, read_examples, type_of
 from derivo_plugins.synthesis.grammars import SOURCE, typed_grammar
-from derivo_plugins.synthesis.machine import MAX_STEPS, Machine
+from derivo_plugins.synthesis.machine import MAX_STEPS, PythonMachine
 from derivo_plugins.synthesis.printing import function_text, parsed
 from derivo_plugins.synthesis.spellings import WORDS
 from derivo_plugins.synthesis.tasks import SCRABBLE, TASKS
@@ -125,15 +125,15 @@ class Synthesis:
         usual = self.cases[0].tolerances()
         return usual if self.tolerance is None else [self.tolerance] * len(usual)
 
-    def machines(self, own_grammar: bool = True) -> tuple[Machine, Machine | None]:
+    def machines(self, own_grammar: bool = True) -> tuple[PythonMachine, PythonMachine | None]:
         """For the examples, and for the test cases, which may take many more steps."""
         examples, test = self.cases
         least = OWN_GRAMMAR_STEPS if own_grammar else OTHER_GRAMMAR_STEPS
         largest = max(_size(row.inputs + row.outputs) for row in examples.rows)
         steps = self.steps or max(least, STEPS_PER_ITEM * largest)
 
-        def machine(cases: Examples, steps: int) -> Machine:
-            return Machine(cases, min(steps, MAX_STEPS), self._tables, self.tolerances())
+        def machine(cases: Examples, steps: int) -> PythonMachine:
+            return PythonMachine(cases, min(steps, MAX_STEPS), self._tables, self.tolerances())
 
         return machine(examples, steps), machine(test, steps * TEST_ALLOWANCE) if test else None
 
@@ -144,7 +144,7 @@ class Synthesis:
             self._check_sample(grammar, machine)
         return self.objective(machine, tester)
 
-    def objective(self, machine: Machine, tester: Machine | None = None) -> Objective:
+    def objective(self, machine: PythonMachine, tester: PythonMachine | None = None) -> Objective:
         def with_errors(phenotypes: Phenotypes, seed: int) -> dict[str, Any]:
             wrong, errors = machine.score(phenotypes, phenotypes.request.cases, by_case=True)
             return {"fitness": wrong, "errors": errors}
@@ -167,7 +167,7 @@ class Synthesis:
             threaded=True,
         )
 
-    def _check_sample(self, grammar: Grammar, machine: Machine) -> None:
+    def _check_sample(self, grammar: Grammar, machine: PythonMachine) -> None:
         """Python would raise for a misspelt input too, but only case by case, unseen."""
         sample = [text for text in grammar.sample(_SAMPLES, seed=0) if len(text) < 2000]
         machine.score(Phenotypes(sample), np.arange(0))

@@ -39,7 +39,7 @@ ENCORE = 100_000
 
 
 @attrs.frozen(kw_only=True)
-class Finding:
+class FoundFunction:
     """The best function that a search found, and how it does under real Python."""
 
     program: str
@@ -69,8 +69,12 @@ class _Prepared:
         return self.objective
 
 
-class Restarts:
-    """Iterating makes one generation at a time, and ends a little after the first solution."""
+class FunctionSearch:
+    """Iterating makes one generation at a time, and ends a little after the first solution.
+
+    The method `restarts` repeats one setup. These runs differ in their samples of cases, and those
+    that shorten a solution have another fitness.
+    """
 
     def __init__(
         self, problem: Synthesis, seed: int | None = None, jobs: int | None = None
@@ -86,7 +90,7 @@ class Restarts:
         answers = {repr(row.outputs) for row in self._machine.examples.rows}
         self._samples = SAMPLES if len(answers) > FEW_ANSWERS else LARGE_SAMPLES
 
-    def __iter__(self) -> Iterator["Restarts"]:
+    def __iter__(self) -> Iterator["FunctionSearch"]:
         enough = math.inf
         for number in count():
             run = Run(self._searching(number), self.seed, 2 * number)
@@ -113,7 +117,7 @@ class Restarts:
             self.problem.objective(self._machine),
             population=POPULATION,
             generations=10**9,
-            selection={"name": "lean-lexicase", "sample": min(1, share)},
+            selection={"name": "lexicase", "sample": min(1, share), "parsimony": True},
         )
 
     def _shortening(self) -> Setup:
@@ -141,7 +145,7 @@ class Restarts:
             **settings,
         )
 
-    def _steps(self, run: Run) -> Iterator["Restarts"]:
+    def _steps(self, run: Run) -> Iterator["FunctionSearch"]:
         self._run, programs, evaluations = run, self.programs, self.evaluations
         while run.stopped_by is None:
             run.step()
@@ -157,7 +161,7 @@ class Restarts:
                 self.best or whole, whole, key=lambda each: (each.fitness, len(each.phenotype))
             )
 
-    def finding(self, seconds: float = 0, interrupted: bool = False) -> Finding:
+    def finding(self, seconds: float = 0, interrupted: bool = False) -> FoundFunction:
         """Ends the search."""
         if (run := self._run) is not None:
             before = run.evaluations
@@ -170,7 +174,7 @@ class Restarts:
             raise LimitError("No program was scored in that time. Give more, or smaller examples.")
         phenotype, tolerances, tester = self.best.phenotype, self.problem.tolerances(), self._tester
         text = self.problem.function(phenotype)
-        return Finding(
+        return FoundFunction(
             program=text,
             examples=len(self._machine.examples),
             misses=misses(text, phenotype, self._machine, tolerances),
@@ -191,9 +195,9 @@ def synthesise(
     seconds: float = SECONDS,
     seed: int | None = None,
     jobs: int | None = None,
-    progress: Callable[[Restarts], object] | None = None,
+    progress: Callable[[FunctionSearch], object] | None = None,
     **settings: Any,
-) -> Finding:
+) -> FoundFunction:
     """Find a function that fits the examples. Further settings are those of `Synthesis`.
 
     `progress` is called after each generation. Ctrl-C ends the search with what it has.
@@ -201,7 +205,7 @@ def synthesise(
     if not seconds > 0:
         raise SettingError(f"seconds is {seconds}, but must be above 0.", key="seconds")
     problem = Synthesis(examples=examples, constants=tuple(constants), test=test, **settings)
-    search = Restarts(problem, seed, jobs)
+    search = FunctionSearch(problem, seed, jobs)
     started, interrupted = perf_counter(), False
     search.deadline = started + seconds
     try:
