@@ -1,4 +1,4 @@
-"""Inductive logic programming, and learning under a grammatical bias (Cohen 1994)."""
+"""Inductive logic programming: the problem `ilp`, and the method `grendel` (Cohen 1994)."""
 
 from derivo import Offers, hookimpl
 

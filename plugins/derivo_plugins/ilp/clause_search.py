@@ -22,14 +22,14 @@ Asking: TypeAlias = Generator[Rows, Population, T]
 """It yields the programs to score, and is sent their scores."""
 
 
-class Manner(NamedTuple):
+class SearchLimits(NamedTuple):
     beam: int
     max_literals: int
     noise: float
     batch: int
 
 
-class Tried(NamedTuple):
+class TriedClause(NamedTuple):
     """A form, and the examples that it adds to those which the earlier clauses prove."""
 
     form: Form
@@ -43,7 +43,7 @@ class Tried(NamedTuple):
     def worth(self) -> int:
         return self.positives - self.negatives
 
-    def gain(self, before: "Tried") -> float:
+    def gain(self, before: "TriedClause") -> float:
         """Quinlan's, in bits, counting examples."""
         share = self.positives / (self.positives + self.negatives)
         earlier = before.positives / (before.positives + before.negatives)
@@ -70,16 +70,16 @@ class ClauseSearch:
     def __init__(
         self,
         forms: Forms,
-        manner: Manner,
+        limits: SearchLimits,
         clauses: Sequence[Form],
         positive: NDArray[np.bool_],
         wrong: NDArray[np.bool_],
         rng: Rng,
     ) -> None:
         """`wrong` marks the examples that the `clauses` get wrong."""
-        self._forms, self._manner, self._clauses, self._rng = forms, manner, clauses, rng
+        self._forms, self._limits, self._clauses, self._rng = forms, limits, clauses, rng
         self._wanted, self._unwanted = positive & wrong, ~positive & ~wrong
-        self._root = Tried(forms.start, int(self._wanted.sum()), int(self._unwanted.sum()))
+        self._root = TriedClause(forms.start, int(self._wanted.sum()), int(self._unwanted.sum()))
         self._tries = 1
 
     def best(self) -> Asking[Form | None]:
@@ -91,27 +91,27 @@ class ClauseSearch:
                 found = other
         return None if found is None else found.form
 
-    def _is_consistent(self, clause: Tried) -> bool:
+    def _is_consistent(self, clause: TriedClause) -> bool:
         """Wrong labels can explain its negative examples."""
         covered = clause.positives + clause.negatives
-        return surprise(clause.negatives, covered, self._manner.noise) < CHANCE
+        return surprise(clause.negatives, covered, self._limits.noise) < CHANCE
 
-    def _is_worthwhile(self, clause: Tried) -> bool:
+    def _is_worthwhile(self, clause: TriedClause) -> bool:
         """Wrong labels cannot explain its positive examples, even in the luckiest form tried."""
         covered = clause.positives + clause.negatives
         bar = math.log(self._tries) + CHANCE
-        return clause.worth > 0 and surprise(clause.positives, covered, self._manner.noise) > bar
+        return clause.worth > 0 and surprise(clause.positives, covered, self._limits.noise) > bar
 
-    def _search(self, deferred: bool) -> Asking[Tried | None]:
+    def _search(self, deferred: bool) -> Asking[TriedClause | None]:
         before, record, stalls = self._root, -math.inf, 0
         leaders, beam = [before], [before]
-        for _ in range(2 * self._manner.max_literals + 1):
+        for _ in range(2 * self._limits.max_literals + 1):
             openings = [(each.form, gap) for each in beam for gap in self._forms.gaps(each.form)]
             ranked = yield from self._ranked(self._forms.refinements(openings, deferred), before)
             if not ranked:
                 break
             if improves := (gain := ranked[0].gain(before)) > record:
-                leaders, record = ranked[: self._manner.beam], gain
+                leaders, record = ranked[: self._limits.beam], gain
             settled = self._is_consistent(leaders[0])
             may_be_luck = gain < math.log2(len(ranked)) + CHANCE
             stalls = 0 if improves and not settled else stalls + 1
@@ -126,9 +126,9 @@ class ClauseSearch:
                 return (yield from self._pruned(finished))
         return None
 
-    def _promising(self, ranked: list[Tried], look_ahead: bool) -> Iterator[Tried]:
+    def _promising(self, ranked: list[TriedClause], look_ahead: bool) -> Iterator[TriedClause]:
         """A literal that only brings in a variable may gain nothing until the next one."""
-        beam, seen = self._manner.beam, set[object]()
+        beam, seen = self._limits.beam, set[object]()
         for each in ranked:
             if len(seen) == beam * (1 + look_ahead * LOOKAHEAD):
                 return
@@ -138,10 +138,10 @@ class ClauseSearch:
                 seen.add(key)
                 yield each
 
-    def _finished(self, clause: Tried, deferred: bool) -> Asking[Tried | None]:
+    def _finished(self, clause: TriedClause, deferred: bool) -> Asking[TriedClause | None]:
         """With no gap left, so that it is in the grammar's language."""
         forms = self._forms
-        for _ in range(4 * self._manner.max_literals):
+        for _ in range(4 * self._limits.max_literals):
             if not (gaps := forms.gaps(clause.form)):
                 return clause
             steps = forms.refinements([(clause.form, gaps[0])], deferred)
@@ -152,7 +152,7 @@ class ClauseSearch:
             clause = max(ranked, key=lambda each: each.worth)
         return None
 
-    def _pruned(self, clause: Tried) -> Asking[Tried]:
+    def _pruned(self, clause: TriedClause) -> Asking[TriedClause]:
         while True:
             shorter = yield from self._ranked(self._forms.prunings(clause.form), clause)
             as_good = [
@@ -165,11 +165,11 @@ class ClauseSearch:
                 return clause
             clause = max(as_good, key=lambda each: each.worth)
 
-    def _ranked(self, forms: list[Form], before: Tried) -> Asking[list[Tried]]:
+    def _ranked(self, forms: list[Form], before: TriedClause) -> Asking[list[TriedClause]]:
         """Those that add a positive example, by gain, then the shorter first, and then by lot."""
-        literals, batch, tried = self._forms.literals, self._manner.batch, list[Tried]()
+        literals, batch, tried = self._forms.literals, self._limits.batch, list[TriedClause]()
         forms = [forms[at] for at in self._rng.permutation(len(forms))]
-        forms = [each for each in forms if literals(each) <= self._manner.max_literals]
+        forms = [each for each in forms if literals(each) <= self._limits.max_literals]
         self._tries += len(forms)
         for start in range(0, len(forms), batch):
             some = forms[start : start + batch]
@@ -182,7 +182,7 @@ class ClauseSearch:
             for at, positives, negatives, text in zip(useful, *counts, texts, strict=True):
                 coverage = hash((gained[at].tobytes(), lost[at].tobytes()))
                 last = text.rsplit("\n", 2)[-2]
-                tried.append(Tried(some[at], positives, negatives, last, coverage))
+                tried.append(TriedClause(some[at], positives, negatives, last, coverage))
         return sorted(
             tried, key=lambda each: (-each.gain(before), -each.worth, literals(each.form))
         )

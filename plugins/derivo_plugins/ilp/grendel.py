@@ -18,7 +18,7 @@ from derivo import (
     settings,
 )
 from derivo.native import MAX_NODES, Rng
-from derivo_plugins.ilp.clause_search import Asking, ClauseSearch, Manner
+from derivo_plugins.ilp.clause_search import Asking, ClauseSearch, SearchLimits
 from derivo_plugins.ilp.forms import Form, Forms, with_gaps
 from derivo_plugins.logic import Logenpro, LogicGrammar
 
@@ -65,7 +65,7 @@ class Covering:
         assert isinstance(context.grammar, LogicGrammar)
         self._context, self._forms, self._rng = context, Forms(context.grammar), rng
         batch = context.setup.population
-        self._manner = Manner(method.beam, method.max_literals, method.noise, batch)
+        self._limits = SearchLimits(method.beam, method.max_literals, method.noise, batch)
         self.population: Population | None = None
         self.clauses: list[Form] = []
         self.positive: NDArray[np.bool_] | None = None
@@ -96,7 +96,7 @@ class Covering:
         wrong, clause = self._wrong(), None
         if (wrong & self.positive).any():
             clause = yield from ClauseSearch(
-                self._forms, self._manner, self.clauses, self.positive, wrong, self._rng
+                self._forms, self._limits, self.clauses, self.positive, wrong, self._rng
             ).best()
         if clause is None:
             self._context.stop("exhausted")

@@ -12,7 +12,7 @@ from derivo.native import Rng
 from derivo_plugins.ilp.prover import Goals, Prover
 from derivo_plugins.ilp.reading import (
     Background,
-    Example,
+    LabelledGoal,
     indicator,
     predicate_of,
     read_background,
@@ -57,7 +57,7 @@ class Ilp:
         return read_background(self.facts)
 
     @cached_property
-    def _examples(self) -> list[Example]:
+    def _examples(self) -> list[LabelledGoal]:
         examples = read_examples(self.examples, self.examples.samefile(self.facts))
         background = self._background
         known = {*background.facts, *(rule.head[0] for rule in background.rules)}
@@ -101,5 +101,5 @@ class Ilp:
         )
 
 
-def _targets(examples: list[Example]) -> dict[Functor, None]:
+def _targets(examples: list[LabelledGoal]) -> dict[Functor, None]:
     return dict.fromkeys(predicate_of(each.goal) for each in examples)

@@ -14,7 +14,7 @@ from derivo import DataError, FitnessError, GrammarError, native
 from derivo.errors import suggest
 from derivo.grammar import place
 from derivo_plugins.ilp._kernels import ffi, lib
-from derivo_plugins.ilp.reading import Background, Example, indicator, predicate_of
+from derivo_plugins.ilp.reading import Background, LabelledGoal, indicator, predicate_of
 from derivo_plugins.logic import (
     COMPARISONS,
     NOT,
@@ -129,7 +129,7 @@ class Prover:
             raise ValueError(f"no example is about the head {pieces[0][0].strip()}.")
         return _clause(literals)
 
-    def goals(self, examples: Sequence[Example]) -> Goals:
+    def goals(self, examples: Sequence[LabelledGoal]) -> Goals:
         words = b"".join(self._literal(each.goal, ()) + _END for each in examples)
         return Goals(words, np.array([each.positive for each in examples]))
 

@@ -6,8 +6,17 @@ from typing import NamedTuple
 
 from derivo import DataError, GrammarError
 from derivo.grammar import place
-from derivo_plugins.logic import NOT, Definition, Functor, Term, Variable, arguments_of, read_prolog
+from derivo_plugins.logic import (
+    NOT,
+    Functor,
+    PrologClause,
+    Term,
+    Variable,
+    arguments_of,
+    read_prolog,
+)
 
+MAX_BYTES = 50_000_000
 _NO_LITERAL = "a variable stands where a literal should"
 _POSITIVE = {Functor("pos", 1): True, Functor("neg", 1): False}
 
@@ -15,11 +24,11 @@ _POSITIVE = {Functor("pos", 1): True, Functor("neg", 1): False}
 class Background(NamedTuple):
     facts: dict[Functor, list[list[Term]]]
     """The arguments of each predicate's facts."""
-    rules: list[Definition]
+    rules: list[PrologClause]
     source: str
 
 
-class Example(NamedTuple):
+class LabelledGoal(NamedTuple):
     goal: Term
     positive: bool
 
@@ -44,7 +53,7 @@ def read_background(path: Path) -> Background:
     return Background(dict(facts), rules, str(path))
 
 
-def read_examples(path: Path, among_facts: bool = False) -> list[Example]:
+def read_examples(path: Path, among_facts: bool = False) -> list[LabelledGoal]:
     examples = []
     for head, body, line, names in _definitions(path):
         if head[0] not in _POSITIVE or body:
@@ -56,7 +65,7 @@ def read_examples(path: Path, among_facts: bool = False) -> list[Example]:
             )
         if names:
             raise _variable_error(path, line, names[0] if isinstance(names[0], str) else "_")
-        examples.append(Example(head[1:], _POSITIVE[predicate_of(head)]))
+        examples.append(LabelledGoal(head[1:], _POSITIVE[predicate_of(head)]))
     if not examples:
         raise DataError(f"{path} has no examples. Write them as pos(...). and neg(...).")
     return examples
@@ -80,8 +89,10 @@ def _variable_error(path: Path, line: int, name: str) -> DataError:
     )
 
 
-def _definitions(path: Path) -> list[Definition]:
+def _definitions(path: Path) -> list[PrologClause]:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise DataError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
         return list(read_prolog(path.read_text(encoding="utf-8-sig"), str(path)))
     except GrammarError as error:
         raise DataError(str(error)) from None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from derivo_plugins.ilp.reading import Background, Example, predicate_of
+from derivo_plugins.ilp.reading import Background, LabelledGoal, predicate_of
 from derivo_plugins.logic import NOT, Functor, Term, Variable, arguments_of, to_text
 
 MAX_CONSTANTS = 30
@@ -22,7 +22,7 @@ literal(V, V) --> old(v(T, X), V), old(v(T, Y), V), ([X = Y] | [X \\= Y]).
 class Types:
     """Arguments have one type if they share a constant, or a variable in a rule."""
 
-    def __init__(self, background: Background, examples: Sequence[Example]) -> None:
+    def __init__(self, background: Background, examples: Sequence[LabelledGoal]) -> None:
         self._leaders: dict[object, object] = {}
         facts = [(each, row) for each, rows in background.facts.items() for row in rows]
         facts += [(predicate_of(each.goal), arguments_of(each.goal)) for each in examples]
@@ -66,7 +66,7 @@ class Types:
 
 
 def weak_grammar(
-    background: Background, examples: Sequence[Example], variables: int, recursive: bool
+    background: Background, examples: Sequence[LabelledGoal], variables: int, recursive: bool
 ) -> str:
     """Bodies of any literals that share a variable with those before them.
 

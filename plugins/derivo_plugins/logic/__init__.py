@@ -1,4 +1,8 @@
-"""Logic grammars, and genetic programming under them (Wong and Leung 1995, 2000)."""
+"""Logic grammars, and genetic programming under them (Wong and Leung 1995, 2000).
+
+The method `logenpro` and its parts: `logic-tree`, `logic-grow`, `logic-crossover` and
+`logic-mutation`. Other plugins can use `LogicGrammar`, its terms and the reader of Prolog.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -18,7 +22,7 @@ if TYPE_CHECKING:
     from derivo_plugins.logic.grammar import LogicGrammar
     from derivo_plugins.logic.macros import COMPARISONS
     from derivo_plugins.logic.method import Logenpro
-    from derivo_plugins.logic.prolog import Definition, read_prolog
+    from derivo_plugins.logic.prolog import PrologClause, read_prolog
     from derivo_plugins.logic.terms import Compound, Functor, Term, Variable, arguments_of, to_text
 else:
     __getattr__ = lazy_names(
@@ -36,7 +40,7 @@ else:
             "grammar": ("LogicGrammar",),
             "macros": ("COMPARISONS",),
             "method": ("Logenpro",),
-            "prolog": ("Definition", "read_prolog"),
+            "prolog": ("PrologClause", "read_prolog"),
             "terms": ("Compound", "Functor", "Term", "Variable", "arguments_of", "to_text"),
         },
     )
@@ -51,11 +55,11 @@ __all__ = [
     "PROGRAM",
     "Clause",
     "Compound",
-    "Definition",
     "Functor",
     "Item",
     "Logenpro",
     "LogicGrammar",
+    "PrologClause",
     "Term",
     "Variable",
     "arguments_of",

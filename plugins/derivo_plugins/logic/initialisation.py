@@ -58,11 +58,11 @@ class LogicGrow:
         recipes = recipes[:count]
         if count > _TREES_PER_CALL:
             _require_room(count, recipes, context)
-        nursery = _Nursery(grammar, context, rng, self.max_height or lowest, self.unique)
+        grower = _TreeGrower(grammar, context, rng, self.max_height or lowest, self.unique)
         ceiling = limit if self.raise_height else self.max_height or limit
         for place, (height, full) in enumerate(recipes):
-            nursery.add(len(range(place, count, len(recipes))), height, ceiling, full)
-        return nursery.trees.finish()  # type: ignore[no-any-return]
+            grower.add(len(range(place, count, len(recipes))), height, ceiling, full)
+        return grower.trees.finish()  # type: ignore[no-any-return]
 
 
 def _require_room(count: int, recipes: list[tuple[int, bool]], context: Context) -> None:
@@ -79,7 +79,7 @@ def _require_room(count: int, recipes: list[tuple[int, bool]], context: Context)
         )
 
 
-class _Nursery:
+class _TreeGrower:
     """Raises the height where duplicates abound, and lowers it where trees have too many nodes."""
 
     def __init__(

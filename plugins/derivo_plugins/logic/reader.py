@@ -1,4 +1,8 @@
-"""Reads definite clause grammars, and LOGENPRO's notation (Nohejl 2011, Listings 1.4 and 3.3)."""
+"""Reads definite clause grammars, and LOGENPRO's notation (Nohejl 2011, Listings 1.4 and 3.3).
+
+It descends by hand. Lark takes longer to start than a small run takes, reads facts at under half
+the speed, and cannot lex LOGENPRO's bare text, whose square brackets nest.
+"""
 
 import re
 from collections import defaultdict
@@ -45,7 +49,7 @@ def is_logic(text: str) -> bool:
     return _FIRST_ARROW.match(text) is not None
 
 
-class Reading(NamedTuple):
+class LogicRules(NamedTuple):
     clauses: list[Clause]
     start: Term | None
     separator: str
@@ -61,12 +65,12 @@ def with_directives(text: str, start: str | None, separator: str | None) -> str:
     return text
 
 
-def read(text: str, source: str) -> Reading:
+def read(text: str, source: str) -> LogicRules:
     """The first arrow tells the notation."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not (found := _FIRST_ARROW.match(text)):
         raise GrammarError(f"{source} has no logic rules. Write them as name --> [text], other.")
-    reader = DcgReader if found["arrow"] == DcgReader.arrow else _Logenpro
+    reader = DcgReader if found["arrow"] == DcgReader.arrow else _LogenproReader
     return reader(text, source).read()
 
 
@@ -74,7 +78,7 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text)
 
 
-class _Reader:
+class _RuleReader:
     arrow: str
     blanks: re.Pattern[str]
     variable: re.Pattern[str]
@@ -88,7 +92,7 @@ class _Reader:
         self._separator, self._targets = " ", list[tuple[Term, Item]]()
         self._move_to(0)
 
-    def read(self) -> Reading:
+    def read(self) -> LogicRules:
         rules: list[tuple[Clause, list[Term]]] = []
         facts = defaultdict[Functor | Variable, list[Term]](list)
         while self._at < len(self._text):
@@ -117,8 +121,8 @@ class _Reader:
                 self._refuse(str(error))
             clauses += [macros.with_facts_inlined(each, facts) for each in copies]
         if self._targets:
-            return Reading(antecedents.program_of(self._targets, clauses), None, "", True)
-        return Reading(clauses, self._start, self._separator, False)
+            return LogicRules(antecedents.program_of(self._targets, clauses), None, "", True)
+        return LogicRules(clauses, self._start, self._separator, False)
 
     def _directive(self, line: int, is_first: bool) -> None:
         match directive := self._callable():
@@ -280,7 +284,7 @@ class _Reader:
         return listed(elements, tails[0])
 
 
-class DcgReader(_Reader):
+class DcgReader(_RuleReader):
     arrow = "-->"
     blanks = re.compile(r"(?:\s++|[%#].*+|/\*(?s:.*?)\*/)*+")
     variable = re.compile(r"([A-Z_]\w*)")
@@ -295,7 +299,7 @@ class DcgReader(_Reader):
         return [Item("terminal", term, line) for term in terms]
 
 
-class _Logenpro(_Reader):
+class _LogenproReader(_RuleReader):
     arrow = "->"
     blanks = re.compile(r"(?:\s++|[;#].*+)*+")
     variable = re.compile(r"\?([\w-]+)")

@@ -63,6 +63,8 @@ def _end(term: Term, start: int) -> int:
 
 
 def arguments_of(term: Term) -> list[Term]:
+    if len(term) == getattr(term[0], "arity", 0) + 1:  # each is a single part
+        return list(zip(term[1:]))
     arguments, start = [], 1
     while start < len(term):
         arguments.append(term[start : (start := _end(term, start))])
