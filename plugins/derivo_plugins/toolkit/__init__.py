@@ -1,4 +1,7 @@
-"""Tools for people who write grammars: `derivo grammar`, and the calls behind it."""
+"""Tools for people who write grammars: `derivo grammar`, and the calls behind it.
+
+Its parser also serves the initialiser `seeded`, which starts a run from known programs.
+"""
 
 from typing import TYPE_CHECKING
 

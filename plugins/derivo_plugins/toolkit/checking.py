@@ -10,7 +10,7 @@ from derivo import Grammar, GrammarError, Limits, SettingError
 from derivo.grammar import Production, Reading, Rule, analysis, read_grammar
 from derivo_plugins.ge import MAX_LENGTH, GrammaticalEvolution, codon_biases, default_codon_bits
 from derivo_plugins.toolkit import measures
-from derivo_plugins.toolkit.report import Finding, Measures, Recursion, Report, RuleFacts
+from derivo_plugins.toolkit.report import FaultyRule, GrammarReport, Measures, Recursion, RuleFacts
 
 GENOMES = 10_000
 CODON_BUDGET = 20_000_000  # fewer genomes are tried where they are long or wrap often
@@ -18,7 +18,7 @@ CODON_BUDGET = 20_000_000  # fewer genomes are tried where they are long or wrap
 
 def check(
     grammar: object, *, length: int = 200, max_height: int | None = None, **settings: Any
-) -> Report:
+) -> GrammarReport:
     """Check a grammar in any form that `grammar=` takes, even one that would be refused.
 
     Random genomes of that length are mapped under the settings of `ge`.
@@ -34,26 +34,28 @@ def check(
             raise
         return report
     whole = len(sound.rules) == len(sound.declared)  # only an unreachable rule can still be faulty
-    report = Report(reading.source, [], [], []) if whole else _faults(reading)
+    report = GrammarReport(reading.source, [], [], []) if whole else _faults(reading)
     return attrs.evolve(report, measures=_measure(sound, method, length, max_height))
 
 
-def _faults(reading: Reading) -> Report:
+def _faults(reading: Reading) -> GrammarReport:
     rules = {rule.name: rule for rule in reading.rules}
     reached = analysis.reachable(rules, reading.rules[0].name)
-    undefined: dict[str, Finding] = {}
+    undefined: dict[str, FaultyRule] = {}
     for rule in sorted(rules.values(), key=lambda rule: rule.name not in reached):
         for symbol in rule.nonterminals():
             if symbol.name not in rules:
-                finding = Finding(symbol.name, symbol.line, rule.name in reached)
+                finding = FaultyRule(symbol.name, symbol.line, rule.name in reached)
                 undefined.setdefault(symbol.name, finding)
     # An undefined symbol is one fault, so take it to end rather than blame its users too.
     ending = analysis.min_heights(
         rules | {name: Rule(name, [Production([])]) for name in undefined}
     )
-    endless = [Finding(n, rule.line, n in reached) for n, rule in rules.items() if n not in ending]
-    unreachable = [Finding(n, rule.line, False) for n, rule in rules.items() if n not in reached]
-    return Report(reading.source, list(undefined.values()), endless, unreachable)
+    endless = [
+        FaultyRule(n, rule.line, n in reached) for n, rule in rules.items() if n not in ending
+    ]
+    unreachable = [FaultyRule(n, rule.line, False) for n, rule in rules.items() if n not in reached]
+    return GrammarReport(reading.source, list(undefined.values()), endless, unreachable)
 
 
 def _measure(

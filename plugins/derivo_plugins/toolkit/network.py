@@ -9,12 +9,22 @@ from derivo import Grammar
 from derivo.grammar import Nonterminal, Range, Symbol
 from derivo_plugins.toolkit._kernels import lib
 
-_MARKS = {"{:": lib.DV_OPENS, "{:\n": lib.DV_OPENS, ":}": lib.DV_CLOSES}
-_CHARACTERS_AND_MARKS = re.compile(r"\{:|:\}|.", re.DOTALL)
-_CHARACTERS_AND_MARKS_AT_LINE_ENDS = re.compile(r"\{:\n|(?:^|(?<=\n|\})):\}|.", re.DOTALL)
+_MARKS = {"{:": lib.DV_OPENS, ":}": lib.DV_CLOSES}
+_ANY_MARK = re.compile(r"\{:|:\}")
+_MARKS_AT_LINE_ENDS = re.compile(r"\{:(?:\n|\Z)|(?<![^\n])(?<!\\\n)(?::\})+")
 _BLOCK_AT_LINE_END = re.compile(r"(?<!\{):\{:\n")
 _BLANKS = " \t\r\n"
 _UNSEEN = {*map(ord, _BLANKS), *_MARKS.values()}
+
+
+def _marked(text: str, marks: re.Pattern[str]) -> Iterator[int]:
+    """The symbols of a text, in which only what the pattern finds are marks."""
+    start = 0
+    for found in marks.finditer(text):
+        yield from map(ord, text[start : found.start()])
+        yield from (_MARKS[mark] for mark in _ANY_MARK.findall(found[0]))
+        start = found.end()
+    yield from map(ord, text[start:])
 
 
 class Network:
@@ -44,13 +54,12 @@ class Network:
                 self._add_numerals(each, lib.DV_NO_CHOICE if first is None else first)
 
     def _symbols(self, symbols: Iterable[Symbol]) -> Iterator[int]:
-        pieces = _CHARACTERS_AND_MARKS_AT_LINE_ENDS if self.by_lines else _CHARACTERS_AND_MARKS
         for symbol in symbols:
             if not isinstance(symbol, str):
                 rule = symbol.name if isinstance(symbol, Nonterminal) else symbol
                 yield lib.DV_CALLS + self._numbers[rule]
             elif self.indented:
-                yield from (_MARKS.get(s) or ord(s) for s in pieces.findall(symbol))
+                yield from _marked(symbol, _MARKS_AT_LINE_ENDS if self.by_lines else _ANY_MARK)
             else:
                 yield from map(ord, symbol)
 

@@ -36,7 +36,7 @@ def parse(
         raise LimitError(
             f"The phenotype passes the parser's limit of {MAX_CHARACTERS:,} characters."
         )
-    tree = _Search(grammar, phenotype, seconds).tree(max_height or MAX_HEIGHT)
+    tree = _WideningParse(grammar, phenotype, seconds).tree(max_height or MAX_HEIGHT)
     if tree.phenotype != phenotype:  # as when it ends in a blank line, which is never written
         raise _mismatch(grammar, phenotype, _LAYOUT)
     return tree
@@ -58,7 +58,7 @@ def parse_file(grammar: Grammar, path: Path, **options: Any) -> Tree:
     raise DataError(f"{path}: {faults[0]}")
 
 
-class _Search:
+class _WideningParse:
     """Reads a text with a wider and wider beam, until the outcome is certain or good enough."""
 
     def __init__(self, grammar: Grammar, text: str, seconds: float) -> None:

@@ -10,7 +10,7 @@ LISTED = 50
 
 
 @attrs.frozen
-class Finding:
+class FaultyRule:
     name: str
     line: int
     reachable: bool
@@ -60,11 +60,11 @@ class Measures:
 
 
 @attrs.frozen
-class Report:
+class GrammarReport:
     source: str
-    undefined: list[Finding]
-    non_terminating: list[Finding]
-    unreachable: list[Finding]
+    undefined: list[FaultyRule]
+    non_terminating: list[FaultyRule]
+    unreachable: list[FaultyRule]
     measures: Measures | None = None
     """None unless the grammar can be used."""
 
