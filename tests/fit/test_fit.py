@@ -26,6 +26,13 @@ def noisy(table, rng):
     return table.assign(energy=table["energy"] + rng.normal(0, 1, 120))
 
 
+def test_a_report_shows_itself_with_the_users_names_as_text(table):
+    report = fit_table(table.rename(columns={"energy": "<b>"}), "<b>", **QUICK)
+    assert f"<b> = {report.model.formula}" in str(report)
+    assert "&lt;b&gt; = " in report._repr_html_()
+    assert repr(report.model) == f"<Model of '<b>': {report.model.formula}>"
+
+
 @pytest.fixture
 def flowers(rng):
     kinds = rng.integers(3, size=120)

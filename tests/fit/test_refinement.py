@@ -9,9 +9,10 @@ from derivo_plugins.fit import algebra, fit_table
 from derivo_plugins.fit.bounds import ColumnBounds
 from derivo_plugins.fit.edits import Neighbourhood
 from derivo_plugins.fit.grammars import FUNCTIONS, TableGrammars
-from derivo_plugins.fit.judging import FitTask, FormulaJudge
+from derivo_plugins.fit.judging import FormulaJudge
 from derivo_plugins.fit.options import FitOptions
 from derivo_plugins.fit.spelling import parts, spelt
+from derivo_plugins.fit.tasks import FitTask
 from derivo_plugins.regression import Formula, penalties
 
 

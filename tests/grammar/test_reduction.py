@@ -14,7 +14,7 @@ from derivo.grammar import Nonterminal, Range
 from derivo_plugins.ge.representation import GrammaticalEvolution
 from derivo_plugins.reduction.cycles import inlinable
 from derivo_plugins.reduction.odds import odds_of
-from derivo_plugins.reduction.plan import Plan, Size
+from derivo_plugins.reduction.plan import InliningPlan, Size
 from derivo_plugins.reduction.transform import Reduction
 
 ANT = """
@@ -131,7 +131,7 @@ def test_in_a_tangle_what_stays_cuts_every_cycle_and_none_is_spare(rng):
 def test_the_size_is_known_beforehand(text, weights):
     grammar, small = Grammar.from_text(text), reduced(text, weights=weights)
     odds = {name: odds_of(rule) for name, rule in grammar.rules.items()}
-    plan = Plan(grammar, odds, inlinable(grammar, grammar.rules), weights, Size(999, 9999))
+    plan = InliningPlan(grammar, odds, inlinable(grammar, grammar.rules), weights, Size(999, 9999))
     sides = [each.symbols for rule in small.rules.values() for each in rule.productions]
     symbols = sum(len(s) if isinstance(s, str) else 1 for side in sides for s in side)
     assert plan.size == (len(sides), symbols)

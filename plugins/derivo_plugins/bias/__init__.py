@@ -1,4 +1,8 @@
-"""Bias learning: a grammar that learns from the best individuals (Whigham 1995)."""
+"""A grammar that learns from the best individuals (Whigham 1995).
+
+The method `bias-learning`, and its parts: the observer `learn-bias` and the operator
+`random-replacement`. Other methods can save the grammars that they learn as this one does.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Crossover at useful blocks, for GE (Nicolau 2004, section 6)."""
+"""The operator `block-crossover`, which cuts GE's genomes at useful blocks (Nicolau 2004)."""
 
 from derivo import Offers, hookimpl
 

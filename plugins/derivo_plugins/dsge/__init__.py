@@ -1,4 +1,7 @@
-"""Dynamic structured grammatical evolution (Assuncao, Lourenco, Machado and Ribeiro 2017)."""
+"""Dynamic structured grammatical evolution (Assuncao, Lourenco, Machado and Ribeiro 2017).
+
+The method and representation `dsge`, and the operators `gene-crossover` and `gene-mutation`.
+"""
 
 from derivo import Offers, hookimpl
 

@@ -1,4 +1,4 @@
-"""Places to do the runs of an experiment: local processes, and Dask clusters."""
+"""Places to do the runs of an experiment: the executors `processes` and `dask`."""
 
 from derivo import Offers, hookimpl
 

@@ -1,7 +1,9 @@
 """Workers on this machine.
 
 Each is a fresh interpreter, as under the spawn start method, but the main script is never run
-again: it needs no `__main__` guard. A worker that dies costs only its own task.
+again: it needs no `__main__` guard. A worker that dies costs only its own task, where the pools
+of `concurrent.futures` and loky fail every task under way. Nor can they tell a task's progress, or
+send a paused run back to the worker that holds it.
 """
 
 import os
@@ -32,9 +34,9 @@ class Processes:
     jobs: int | None = settings.integer(None, "Default: the cores available.", low=1, high=1024)
 
     @contextmanager
-    def start(self, payload: Payload) -> Iterator["_Pool"]:
+    def start(self, payload: Payload) -> Iterator["_ProcessPool"]:
         count = min(self.jobs or available_cores(), payload.tasks)
-        pool = _Pool(count, payload.pack(with_files=False))
+        pool = _ProcessPool(count, payload.pack(with_files=False))
         try:
             yield pool
         finally:
@@ -96,7 +98,7 @@ class _Process:
         self.child.stdout.close()  # type: ignore[union-attr]
 
 
-class _Pool:
+class _ProcessPool:
     """A thread waits on each busy process."""
 
     def __init__(self, count: int, packed: bytes) -> None:
@@ -134,8 +136,7 @@ class _Pool:
 
     def interrupt(self) -> None:
         for process in self._processes:
-            if os.name == "posix":
-                process.child.send_signal(signal.SIGINT)
+            process.child.send_signal(signal.SIGINT)
 
     def close(self) -> None:
         self._closed = True

@@ -18,8 +18,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # SLURM signals every process of a job. The coordinator passes that on as one SIGINT.
     signal.signal(signal.SIGTERM, lambda *_: None)
-    if os.name == "posix":
-        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A fitness function that prints or reads must not touch the two channels.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

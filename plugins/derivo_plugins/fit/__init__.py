@@ -1,17 +1,29 @@
-"""Finds a formula for a column of a table: `derivo fit`, `fit_table` and two estimators."""
+"""Finds a formula for a column of a table.
+
+The commands `fit`, `predict` and `export`; in Python, `fit_table`, the `Model` that it gives, and
+two estimators for scikit-learn.
+"""
+
+from typing import TYPE_CHECKING
 
 from derivo import Offers, hookimpl
 from derivo.lazy import lazy_names
 
-# pandas and scikit-learn take longer to load than a small run takes.
-__getattr__ = lazy_names(
-    __name__,
-    {
-        "holdout": ["fit_table", "Report"],
-        "model": ["Model"],
-        "estimators": ["GrammarRegressor", "GrammarClassifier"],
-    },
-)
+if TYPE_CHECKING:
+    from derivo_plugins.fit.estimators import GrammarClassifier as GrammarClassifier
+    from derivo_plugins.fit.estimators import GrammarRegressor as GrammarRegressor
+    from derivo_plugins.fit.holdout import FitReport as FitReport
+    from derivo_plugins.fit.holdout import fit_table as fit_table
+    from derivo_plugins.fit.model import Model as Model
+else:  # pandas and scikit-learn take longer to load than a small run takes
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "holdout": ["fit_table", "FitReport"],
+            "model": ["Model"],
+            "estimators": ["GrammarRegressor", "GrammarClassifier"],
+        },
+    )
 
 
 @hookimpl

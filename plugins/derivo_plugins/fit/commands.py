@@ -83,7 +83,7 @@ def fit(
         if save is not None:
             report.model.save(_beside(save) if report.interrupted and save.is_file() else save)
     finally:
-        click.echo(printing.as_json(report) if as_json else printing.as_text(report))
+        click.echo(printing.as_json(report) if as_json else str(report))
     if report.interrupted:
         click.echo("Interrupted: these are the results so far.", err=True)
         raise SystemExit(INTERRUPTED)

@@ -13,7 +13,8 @@ from derivo_plugins import tables
 from derivo_plugins.fit.model import Model
 from derivo_plugins.fit.options import FitOptions
 from derivo_plugins.fit.splitting import fingerprints, shuffled
-from derivo_plugins.fit.training import REFITTING_ROWS, train
+from derivo_plugins.fit.tasks import REFITTING_ROWS
+from derivo_plugins.fit.training import train
 
 try:
     from joblib import effective_n_jobs  # type: ignore[import-untyped]

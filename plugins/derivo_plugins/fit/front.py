@@ -29,7 +29,7 @@ class ScoredFormula:
         return math.log(self.error) + self.penalty
 
 
-class Workshop:
+class FormulaPolisher:
     """Reworks finished formulas on a judge's rows."""
 
     def __init__(self, judge: FormulaJudge) -> None:

@@ -15,7 +15,7 @@ from derivo import Grammar
 from derivo.native import Floats
 
 if TYPE_CHECKING:
-    from derivo_plugins.fit.judging import FitTask
+    from derivo_plugins.fit.tasks import FitTask
 
 Rules = dict[str, list[str]]
 

@@ -1,6 +1,7 @@
 """Fits a table, and scores the models on rows that were held back."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from html import escape
 from typing import Any
 
 import attrs
@@ -28,7 +29,7 @@ class ScoredModel:
 
 
 @attrs.frozen(kw_only=True)
-class Report:
+class FitReport:
     """The recommended model with its scores, and the trade-off between size and error."""
 
     model: Model
@@ -43,6 +44,15 @@ class Report:
     evaluations: int
     interrupted: bool
     """Ctrl-C cut the search short."""
+
+    def __str__(self) -> str:
+        """What `derivo fit` prints."""
+        from derivo_plugins.fit.printing import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
 
 
 def fit_table(
@@ -63,7 +73,7 @@ def fit_table(
     seed: int | None = None,
     callbacks: Sequence[Callback] = (),
     **settings: Any,
-) -> Report:
+) -> FitReport:
     """Find formulas for one column of a table or its file. The settings are those of `FitOptions`.
 
     Without a `test` table, a share of the rows is held back. A target of text is classified.
@@ -97,7 +107,7 @@ def fit_table(
         if place in spaced or model == chosen
     ]
     best = next(each for each in front if each.model == chosen)
-    return Report(
+    return FitReport(
         **attrs.asdict(best, recurse=False),
         front=front,
         notes=[*table.notes(chosen.encodings), *filter(None, [note]), *_hints(table, found)],

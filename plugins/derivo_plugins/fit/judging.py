@@ -1,16 +1,14 @@
 """What a formula costs: the logarithm of its error, plus penalties for its parts and its risks."""
 
 import math
-from collections.abc import Mapping, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 
-from derivo.native import Floats, Indices
-from derivo_plugins.expressions import Primitive, Programs
-from derivo_plugins.fit.bounds import ColumnBounds
+from derivo.native import Floats
+from derivo_plugins.expressions import Programs
 from derivo_plugins.fit.options import FitOptions
+from derivo_plugins.fit.tasks import FitTask
 from derivo_plugins.regression import Fitting, Tuner, optimism, penalties
 
 _EXACT = 1e-20  # an error below this share of a constant's error is rounding
@@ -19,38 +17,6 @@ _WIDE_ODDS = 100  # stands for the range of a target of classes
 _WILD = 0.04  # of each node's price; a small formula may well be a law that does grow
 _WILD_EVIDENCE = 600  # rows; with fewer, that price would decide between fits that are not alike
 _DISTRUST = 1.5  # a search favours the formulas whose optimism it has underrated
-
-
-@attrs.frozen
-class FitTask:
-    """A target and its inputs. That of a class is the chance of each row's being in it."""
-
-    inputs: Mapping[str, Floats]
-    target: Floats
-    logistic: bool
-    bounds: ColumnBounds
-    primitives: Sequence[Primitive]
-    weights: Floats | None = None
-    directions: Mapping[int, int] = attrs.field(factory=dict)
-    """For some inputs by number, 1 if the target rises with them and -1 if it falls."""
-    emphasis: Floats | None = None
-    """Further weights, which even out errors. Unlike the user's, they cost no evidence."""
-
-    def weights_of(self, rows: int) -> Floats | None:
-        """Of the first rows, with a mean of 1."""
-        given = [each[:rows] for each in (self.weights, self.emphasis) if each is not None]
-        return np.prod(given, axis=0) / np.prod(given, axis=0).mean() if given else None
-
-    def with_rows(self, rows: Indices) -> "FitTask":
-        own = {"target": self.target, "weights": self.weights, "emphasis": self.emphasis}
-        taken: dict[str, Any] = {key: each[rows] for key, each in own.items() if each is not None}
-        return attrs.evolve(self, inputs={n: x[rows] for n, x in self.inputs.items()}, **taken)
-
-    def with_blank_inputs(self, count: int) -> "FitTask":
-        """With further inputs of zeros. All are then named by their numbers."""
-        columns = [*self.inputs.values(), *[np.zeros(len(self.target))] * count]
-        inputs = {f"x{index}": values for index, values in enumerate(columns)}
-        return attrs.evolve(self, inputs=inputs, bounds=self.bounds.padded(count))
 
 
 class FormulaJudge:

@@ -21,7 +21,7 @@ from derivo_plugins.regression import Formula, checked_primitives, identifiers
 _BLOCK = 1 << 14  # rows, so that intermediate values stay in the cache
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, repr=False)
 class Model:
     """One formula for a number. For two classes it gives the second's log odds; for more, each
     class has a formula for its log odds against the rest."""
@@ -74,6 +74,9 @@ class Model:
     def formula(self) -> str:
         """As Python with NumPy; a list if there are several."""
         return self.texts[0] if len(self.formulas) == 1 else f"[{', '.join(self.texts)}]"
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.target!r}: {self.formula}>"
 
     def outputs(self, cells: tables.Cells, rows: int) -> Floats:
         """A column of values for each formula, from the cells of the columns that it needs."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from derivo_plugins import tables
 from derivo_plugins.fit import exports
-from derivo_plugins.fit.holdout import Report, ScoredModel
+from derivo_plugins.fit.holdout import FitReport, ScoredModel
 from derivo_plugins.fit.model import Model
 
 _TITLES = {"r2": "R2", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "f1": "F1"}
@@ -26,8 +26,8 @@ def finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def as_json(report: Report) -> str:
-    def scores(each: Report | ScoredModel) -> dict[str, Any]:
+def as_json(report: FitReport) -> str:
+    def scores(each: FitReport | ScoredModel) -> dict[str, Any]:
         model = each.model
         return {
             "formula": model.formula,
@@ -57,7 +57,7 @@ def _described(source: tables.Input) -> str | dict[str, str]:
     return {"column": source.column, "part": source.part} if source.part else source.column
 
 
-def as_text(report: Report) -> str:
+def as_text(report: FitReport) -> str:
     main = "accuracy" if report.model.classes else "r2"
     parts = ("train", "test") if report.test else ("train",)
     headings = "".join(f"{f'{part} {_TITLES.get(main, main)}':>16}" for part in parts)

@@ -16,9 +16,10 @@ from derivo_plugins.expressions import Language, Programs
 from derivo_plugins.fit import algebra
 from derivo_plugins.fit.archive import ArchivedFormula, SizeArchive
 from derivo_plugins.fit.edits import Neighbourhood
-from derivo_plugins.fit.judging import FitTask, FormulaJudge
+from derivo_plugins.fit.judging import FormulaJudge
 from derivo_plugins.fit.options import FitOptions
 from derivo_plugins.fit.spelling import spelt
+from derivo_plugins.fit.tasks import FitTask
 from derivo_plugins.regression import Formula
 
 _SMALLEST_TERM = 4  # nodes, in + w*x

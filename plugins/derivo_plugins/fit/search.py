@@ -20,16 +20,17 @@ from derivo.native import Floats, Indices, Rng
 from derivo_plugins.expressions import Language, Programs
 from derivo_plugins.fit.archive import SizeArchive
 from derivo_plugins.fit.grammars import TableGrammars
-from derivo_plugins.fit.judging import FitTask, FormulaJudge
+from derivo_plugins.fit.judging import FormulaJudge
 from derivo_plugins.fit.options import GENERATIONS, FitOptions
 from derivo_plugins.fit.refinement import Refiner
+from derivo_plugins.fit.tasks import FitTask
 from derivo_plugins.regression import Formula
 
 _SHRINKING = 5  # generations in which an exact formula may yet shrink
 
 
 @attrs.frozen
-class _Plan:
+class _EvolutionPlan:
     """How evolution goes about its part of the search."""
 
     population: int
@@ -42,9 +43,9 @@ class _Plan:
     """Generations without progress before a fresh start."""
 
     @staticmethod
-    def of(options: FitOptions) -> "_Plan":
+    def of(options: FitOptions) -> "_EvolutionPlan":
         if not options.refines:
-            return _Plan(
+            return _EvolutionPlan(
                 population=options.population or 300,
                 rows=options.search_rows,
                 tuning_rows=options.tuning_rows,
@@ -52,7 +53,7 @@ class _Plan:
                 node_penalty=0,
                 patience=60,
             )
-        return _Plan(
+        return _EvolutionPlan(
             population=options.population or 60,
             rows=min(options.search_rows, options.tuning_rows),
             tuning_rows=options.tuning_rows // 2,
@@ -106,7 +107,7 @@ class FormulaProblem:
     """A phenotype's fitness is its cost once it is tuned. `measures` are those of the judge."""
 
     def __init__(self, task: FitTask, options: FitOptions) -> None:
-        self.task, self.options, self.plan = task, options, _Plan.of(options)
+        self.task, self.options, self.plan = task, options, _EvolutionPlan.of(options)
         self.judge = FormulaJudge(task, self.plan.rows, options)
         self._tune = self.judge.tuner(
             rows=self.plan.tuning_rows,

@@ -1,4 +1,4 @@
-"""Grammars that evolve beside the programs (Nohejl 2011, Conclusion)."""
+"""The method and observer `meta-grammar`: grammars evolve beside the programs (Nohejl 2011)."""
 
 from derivo import Offers, hookimpl
 

@@ -1,4 +1,4 @@
-"""Probabilistic grammatical evolution (Megane, Lourenco and Machado 2021)."""
+"""The method and representation `pge`: probabilistic GE (Megane, Lourenco and Machado 2021)."""
 
 from derivo import Offers, hookimpl
 

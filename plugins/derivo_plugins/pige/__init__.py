@@ -1,4 +1,4 @@
-"""Position-independent grammatical evolution (O'Neill et al. 2004)."""
+"""The method and representation `pi-ge`: position-independent GE (O'Neill et al. 2004)."""
 
 from derivo import Offers, hookimpl
 

@@ -17,7 +17,7 @@ class Overdue(BaseException):
 def call_within(seconds: float, work: Callable[[], None]) -> None:
     """A signal also reaches long arithmetic and sleep, but only in the main thread."""
     seconds = min(seconds, MOST_SECONDS)
-    if threading.current_thread() is threading.main_thread() and hasattr(signal, "setitimer"):
+    if threading.current_thread() is threading.main_thread():
         # If the program uses the clock's alarm itself, the one that counts CPU time serves.
         for timer, number in (
             (signal.ITIMER_REAL, signal.SIGALRM),

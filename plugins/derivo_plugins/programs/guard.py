@@ -1,6 +1,5 @@
 """Scores phenotypes in other processes, under limits on time and memory."""
 
-import os
 import pickle
 import sys
 import threading
@@ -22,8 +21,6 @@ class Guard:
     """Each thread that calls `score` is served by a process, which stays until `close`."""
 
     def __init__(self, job: Job, timeout: float, megabytes: int) -> None:
-        if os.name != "posix":
-            raise SettingError("Limits on evolved programs need Linux, macOS or WSL.")
         self._orders = Orders(pickle.dumps(job), timeout, megabytes)
         self._idle: deque[Link] = deque()
         self._is_kept = False

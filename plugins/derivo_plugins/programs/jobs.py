@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 MEGABYTE = 1 << 20
 LOADING_SEED = 0
 PID_BYTES = 8
-DISMISSAL = getattr(signal, "SIGHUP", signal.SIGTERM)
+DISMISSAL = signal.SIGHUP
 """Ends a supervisor. SIGTERM must not, since SLURM sends that to every process of a job."""
 _PARTS = ("fitness", "errors", "outputs", "descriptors")
 

@@ -39,10 +39,10 @@ class PythonJob(NamedTuple):
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random")  # NumPy would only at its first use
         warnings.simplefilter("ignore", SyntaxWarning)  # evolved code earns thousands
-        return _Caller(function)
+        return _SeededFunction(function)
 
 
-class _Caller:
+class _SeededFunction:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._marker = function, DrawMarker()
         self._undrawn: object = None

@@ -1,4 +1,4 @@
-"""Grammar reduction (Nicolau 2004)."""
+"""The transform `reduction`, which inlines nonterminals (Nicolau 2004)."""
 
 from typing import TYPE_CHECKING
 

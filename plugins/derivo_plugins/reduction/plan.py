@@ -30,7 +30,7 @@ class Size(NamedTuple):
         )
 
 
-class _Side(NamedTuple):
+class _PlannedSide(NamedTuple):
     """What one right-hand side of a rule has become."""
 
     odds: int
@@ -42,7 +42,7 @@ class _Side(NamedTuple):
     """The mean over those productions."""
 
 
-class _Rule(NamedTuple):
+class _PlannedRule(NamedTuple):
     size: Size
     odds: int
     ways: int
@@ -51,7 +51,7 @@ class _Rule(NamedTuple):
     """The sum of its sides' lengths, each times its mass."""
 
 
-class Plan:
+class InliningPlan:
     """Inlines the smallest ready candidate again and again, unless that would pass the limit."""
 
     def __init__(
@@ -63,8 +63,8 @@ class Plan:
         limit: Size,
     ) -> None:
         self._weights = weights
-        self._rules: dict[str, _Rule] = {}
-        self._sides: dict[str, list[_Side]] = {}
+        self._rules: dict[str, _PlannedRule] = {}
+        self._sides: dict[str, list[_PlannedSide]] = {}
         self._uses: defaultdict[str, dict[str, Counter[int]]] = defaultdict(dict)
         """For each candidate and each rule that uses it, how often each side does."""
         for name, rule in grammar.rules.items():
@@ -81,13 +81,13 @@ class Plan:
     def _enter(self, name: str, odds: Odds, size: Size, candidates: Set[str]) -> None:
         sides = self._sides[name] = []
         for number, (symbols, count) in enumerate(odds.items()):
-            sides.append(_Side(count, 1, 1 if self._weights else count, _length(symbols)))
+            sides.append(_PlannedSide(count, 1, 1 if self._weights else count, _length(symbols)))
             for symbol in symbols:
                 if isinstance(symbol, Nonterminal) and symbol.name in candidates:
                     self._uses[symbol.name].setdefault(name, Counter())[number] += 1
         total, mass = sum(odds.values()), sum(side.mass for side in sides)
         length = sum(side.mass * side.length for side in sides)
-        self._rules[name] = _Rule(size, total, total, mass, length)
+        self._rules[name] = _PlannedRule(size, total, total, mass, length)
 
     def _work_upwards(self, candidates: Set[str]) -> None:
         unready = Counter(user for users in self._uses.values() for user in users)
@@ -123,13 +123,15 @@ class Plan:
                 self._sides[user][number] = side
         return True
 
-    def _grown(self, user: str, uses: Counter[int], inner: _Rule) -> tuple[_Rule, dict[int, _Side]]:
+    def _grown(
+        self, user: str, uses: Counter[int], inner: _PlannedRule
+    ) -> tuple[_PlannedRule, dict[int, _PlannedSide]]:
         _, odds, ways, mass, length = self._rules[user]
         extra, sides = Fraction(inner.length, inner.mass) - 1, {}
         for number, times in uses.items():
             old = self._sides[user][number]
             variants = inner.mass**times if self._weights else 1
-            new = sides[number] = _Side(
+            new = sides[number] = _PlannedSide(
                 old.odds,
                 old.ways * inner.ways**times,
                 old.mass * variants,
@@ -140,7 +142,7 @@ class Plan:
             length += new.mass * new.length - old.mass * old.length
         productions = mass if self._weights else ways
         size = Size(productions, productions * length // mass)
-        return _Rule(size, odds, ways, mass, length), sides
+        return _PlannedRule(size, odds, ways, mass, length), sides
 
 
 def _length(symbols: Iterable[Symbol]) -> int:

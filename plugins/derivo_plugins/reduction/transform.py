@@ -8,7 +8,7 @@ from derivo import Grammar, LimitError, SettingError, settings
 from derivo.grammar import MAX_PRODUCTIONS, Production, Rule
 from derivo_plugins.reduction.cycles import inlinable
 from derivo_plugins.reduction.odds import Odds, odds_of, substituted
-from derivo_plugins.reduction.plan import Plan, Size
+from derivo_plugins.reduction.plan import InliningPlan, Size
 
 MAX_SYMBOLS = 4_000_000
 COUNTED = 10**18  # sizes are worked out up to this
@@ -53,17 +53,17 @@ class Reduction:
                 raise SettingError(f"<{name}> cannot be inlined, as it {reason}. Leave it out.")
         return candidates
 
-    def _plan(self, grammar: Grammar, odds: Mapping[str, Odds]) -> Plan:
+    def _plan(self, grammar: Grammar, odds: Mapping[str, Odds]) -> InliningPlan:
         candidates, limit = self._candidates(grammar), Size(self.max_productions, MAX_SYMBOLS)
-        whole = Plan(grammar, odds, candidates, self.weights, Size(COUNTED, COUNTED))
+        whole = InliningPlan(grammar, odds, candidates, self.weights, Size(COUNTED, COUNTED))
         if not whole.refused and whole.size.within(limit):
             return whole
-        fitting = Plan(grammar, odds, candidates, self.weights, limit)
+        fitting = InliningPlan(grammar, odds, candidates, self.weights, limit)
         if fitting.refused and not self.partial:
             raise LimitError(self._refusal(grammar, whole, fitting))
         return fitting
 
-    def _refusal(self, grammar: Grammar, whole: Plan, fitting: Plan) -> str:
+    def _refusal(self, grammar: Grammar, whole: InliningPlan, fitting: InliningPlan) -> str:
         productions, symbols = whole.size
         size = f"up to {productions:,} productions and {symbols:,} symbols"
         users = dict.fromkeys(user for each in fitting.refused.values() for user in each)

@@ -1,4 +1,8 @@
-"""Symbolic regression: find a formula for a column."""
+"""Symbolic regression: the problems `regression` and `quartic`.
+
+`fit` builds on the rest: `Fitting` scores formulas, `Tuner` fits their numbers, and a `Formula`
+prints and computes one outside the search.
+"""
 
 from derivo.lazy import lazy_names
 from derivo_plugins.regression.binding import (

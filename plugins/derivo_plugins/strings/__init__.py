@@ -1,4 +1,4 @@
-"""Matching a text: the smallest problem on which to watch a method work."""
+"""The problem `string-match`: the smallest on which to watch a method work."""
 
 from derivo import Offers, hookimpl
 

@@ -19,7 +19,6 @@ from derivo_plugins.tables.encodings import (
     NumberColumn,
     TimeColumn,
 )
-from derivo_plugins.tables.kinds import holds_numbers
 from derivo_plugins.tables.layout import key_of
 from derivo_plugins.tables.preparation import (
     Cells,
@@ -53,7 +52,6 @@ __all__ = [
     "cells",
     "find_column",
     "holds_dates",
-    "holds_numbers",
     "holds_times",
     "key_of",
     "listed_rows",

@@ -1,4 +1,4 @@
-"""Tree-based genetic programming (Koza 1992) with strong types (Montana 1994), as grammars."""
+"""The method `tree-gp`: tree-based GP (Koza 1992) with strong types (Montana 1994), as grammars."""
 
 from derivo import Offers, hookimpl
 

@@ -13,7 +13,7 @@ from derivo_plugins.treegp.types import Signature, Type, instances
 SOURCE = "the function set's grammar"
 
 
-class Primitive(NamedTuple):
+class SetMember(NamedTuple):
     """A function or a terminal."""
 
     name: str
@@ -22,8 +22,8 @@ class Primitive(NamedTuple):
 
 
 class FunctionSet(NamedTuple):
-    functions: Sequence[Primitive]
-    terminals: Sequence[Primitive]
+    functions: Sequence[SetMember]
+    terminals: Sequence[SetMember]
     adfs: Sequence[Signature]
     hierarchical: bool
     types: Sequence[Type]
@@ -31,19 +31,19 @@ class FunctionSet(NamedTuple):
     syntax: str
 
     def grammar(self) -> Grammar:
-        calls: list[Primitive] = []
+        calls: list[SetMember] = []
         definitions, branches = [], []
         for number, signature in enumerate(self.adfs):
             name = f"adf{number}"
             arguments = [
-                Primitive(f"arg{place}", (f"arg{place}",), (each,))
+                SetMember(f"arg{place}", (f"arg{place}",), (each,))
                 for place, each in enumerate(signature[:-1])
             ]
             offered = [*self.functions, *(calls if self.hierarchical else ()), *arguments]
             branches.append(_Branch(f"{name}-", offered, self.types, signature[-1]))
             definitions.append((name, [each.name for each in arguments]))
             template = spelling.function(name, len(arguments), self.syntax)
-            calls.append(Primitive(name, template, signature))
+            calls.append(SetMember(name, template, signature))
         main = [*self.functions, *calls, *self.terminals]
         branches.append(_Branch("", main, self.types, self.result))
         for unused in (each for each in main if not any(each in b.used for b in branches)):
@@ -63,10 +63,10 @@ class _Branch:
     """Only those instances are kept that a finished tree can hold."""
 
     def __init__(
-        self, prefix: str, primitives: Sequence[Primitive], types: Sequence[Type], result: Type
+        self, prefix: str, primitives: Sequence[SetMember], types: Sequence[Type], result: Type
     ) -> None:
         root = f"{prefix}{result}"
-        offers: defaultdict[str, list[tuple[Primitive, Production]]] = defaultdict(list)
+        offers: defaultdict[str, list[tuple[SetMember, Production]]] = defaultdict(list)
         for primitive in primitives:
             for signature in instances(primitive.signature, types):
                 *arguments, name = (f"{prefix}{each}" for each in signature)
@@ -87,7 +87,7 @@ class _Branch:
         self.used = {primitive for name in reached for primitive, _ in offers[name]}
 
 
-def _rules(offers: dict[str, list[tuple[Primitive, Production]]]) -> dict[str, Rule]:
+def _rules(offers: dict[str, list[tuple[SetMember, Production]]]) -> dict[str, Rule]:
     return {name: Rule(name, [each for _, each in pairs]) for name, pairs in offers.items()}
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from derivo import Grammar, SettingError, settings
 from derivo_plugins.reduction import Reduction
 from derivo_plugins.treegp import spelling
-from derivo_plugins.treegp.compiler import FunctionSet, Primitive
+from derivo_plugins.treegp.compiler import FunctionSet, SetMember
 from derivo_plugins.treegp.types import Signature, Type, read_signature
 
 MAX_ARITY = 100
@@ -111,7 +111,7 @@ class TreeGp:
             raise SettingError("returns and the types of an ADF cannot be generic.")
         functions = list(self._functions(result, syntax))
         terminals = [
-            Primitive(
+            SetMember(
                 text,
                 spelling.terminal(text, syntax),
                 (result if kind is None else _one_type(str(kind), f"the type of {text!r}"),),
@@ -123,14 +123,14 @@ class TreeGp:
             functions, terminals, adfs, hierarchical, types, result, syntax
         ).grammar()
 
-    def _functions(self, result: Type, syntax: str) -> Iterator[Primitive]:
+    def _functions(self, result: Type, syntax: str) -> Iterator[SetMember]:
         for name, kind in self.functions:
             if kind is None and (found := _WITH_ARITY.fullmatch(name)) and "{" not in name:
                 name, kind = found[1], int(found[2])
             if kind is None and (kind := spelling.known_arity(name)) is None:
                 raise SettingError(f"the arity of {name!r} is unknown. Give it, as in '{name}/2'.")
             signature = _signature(name, kind, result)
-            yield Primitive(name, spelling.function(name, len(signature) - 1, syntax), signature)
+            yield SetMember(name, spelling.function(name, len(signature) - 1, syntax), signature)
 
 
 def _signature(name: str, kind: str | int, result: Type) -> Signature:

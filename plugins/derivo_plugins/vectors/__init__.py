@@ -1,4 +1,4 @@
-"""Symbolic regression with two types, scalars and vectors (Wong and Leung 2000)."""
+"""The problems `dot-product` and `two-dot-products`, of two types (Wong and Leung 2000)."""
 
 from derivo_plugins.vectors.problems import DotProduct, TwoDotProducts
 
