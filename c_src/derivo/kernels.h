@@ -53,17 +53,25 @@ void dv_rows_differ(const dv_rows *first, const dv_rows *second, bool *differ);
  * a production, the edges count from the parent. */
 typedef uint64_t dv_site;
 
+/* The text before a child, or after the last. */
 typedef struct {
-    uint32_t start, length;
-    bool closes; /* it ends its production; otherwise a child follows */
+    uint32_t start;
+    int32_t length; /* less 2^31 if it ends its production */
 } dv_piece;
+
+/* A production's pieces, as the writer takes them. */
+typedef struct {
+    dv_piece first;
+    uint32_t start; /* of the others, but for an empty last one */
+    int32_t count;  /* of those; -1 if it has no children */
+} dv_wording;
 
 typedef struct {
     uint32_t rule;
     uint32_t arity;       /* choice nodes directly below */
     uint32_t height;      /* edges to its deepest terminal that is below no child */
     uint32_t children;    /* where its sites start; they are stored last child first */
-    uint32_t pieces;      /* where its arity + 1 pieces of text start */
+    uint32_t pieces;      /* where its arity + 1 pieces start; they are stored last piece first */
     uint32_t text_length; /* of those pieces together */
     /* Copies that spare the walk a look-up and a branch */
     uint64_t inner_mask; /* all ones if it has children; otherwise it and these sites are 0 */
@@ -108,6 +116,8 @@ typedef struct {
     uint32_t listed;    /* productions before those of the first range */
     uint32_t range_count, max_arity, max_text_length;
     bool indented; /* {: and :} mark indentation */
+    uint32_t max_piece_length;
+    const dv_wording *wordings; /* of the root, and then of each production */
 } dv_grammar;
 
 typedef struct {
@@ -260,13 +270,21 @@ typedef struct {
     dv_scoring *scoring;
     dv_individuals best; /* one individual, if `improved` */
     dv_unwatched unwatched;
-    /* What the latest call has done: */
-    int64_t individuals;
+    bool by_python;    /* the call returns with `waits` set wherever a batch wants evaluating */
+    int64_t most;      /* individuals that the search may make */
+    int64_t allowance; /* no further batch may take them past this */
+    /* What it has done since dv_advance: */
+    int64_t individuals, evaluations;
+    int64_t unseen; /* of the batch that waits; their fitness goes to the start of its costs */
+    bool waits;
     int64_t passed; /* unwatched generations */
     bool improved;
     bool blames_problem; /* for a failure, which the search's `asked` have caused */
 } dv_stretch;
 
-/* Asks, scores and tells until a watched generation ends, or until another batch could pass the
- * allowance. The search may make `most` individuals. The best must cost less than `record`. */
-dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record);
+/* Asks, scores and tells until a watched generation ends, or the allowance. The best must cost less
+ * than `record`. */
+dv_status dv_advance(dv_stretch *stretch, double record);
+
+/* Goes on with the batch that waits. Unless it is `whole`, only its best is kept. */
+dv_status dv_resume(dv_stretch *stretch, bool whole);

@@ -3,15 +3,26 @@
 #include "derivo/indentation.h"
 #include "derivo/walk.h"
 
-/* Text and rows are both padded, so a short piece is copied in one move. */
-static inline char *put_piece(char *cursor, const char *text, const dv_piece *piece) {
-    enum { SHORT = 16 };
-    uint32_t length = piece->length;
-    if (DV_USUALLY(length <= SHORT))
-        memcpy(cursor, text + piece->start, SHORT);
+/* Text and rows are both padded, so a short piece is copied in one move. The narrower that is,
+ * the less often it straddles two lines of the processor's cache. */
+static DV_INLINE char *put_piece(char *cursor, const char *text, dv_piece piece, bool tiny) {
+    enum { TINY = 4, SHORT = 16 };
+    size_t length = piece.length & INT32_MAX;
+    if (tiny)
+        memcpy(cursor, text + piece.start, TINY);
+    else if (DV_USUALLY(length <= SHORT))
+        memcpy(cursor, text + piece.start, SHORT);
     else
-        memcpy(cursor, text + piece->start, length);
+        memcpy(cursor, text + piece.start, length);
     return cursor + length;
+}
+
+static DV_INLINE dv_piece *defer(dv_piece *top, const dv_piece *pieces, const dv_wording *of) {
+    enum { USUAL = 4 };
+    memcpy(top, pieces + of->start, USUAL * sizeof *top);
+    if (!DV_USUALLY(of->count <= USUAL))
+        memcpy(top, pieces + of->start, (size_t)of->count * sizeof *top);
+    return top + of->count;
 }
 
 static char *put_number(char *cursor, const dv_grammar *grammar, uint32_t number) {
@@ -22,33 +33,39 @@ static char *put_number(char *cursor, const dv_grammar *grammar, uint32_t number
     return (char *)memcpy(cursor, first, (size_t)(end - first)) + (end - first);
 }
 
-/* `resume` has room for a piece for each node. Returns the end of the text. */
+/* `deferred` has room for a piece for each node, and five more. Returns the end of the text. */
 static DV_INLINE char *put_derivation(char *cursor, const dv_grammar *tables, dv_row derivation,
-                                      const dv_piece **resume) {
+                                      dv_piece *deferred, bool tiny) {
     const dv_grammar grammar = *tables; /* a copy, whose fields stay in registers */
-    const dv_piece *piece = grammar.pieces + grammar.root.pieces;
-    cursor = put_piece(cursor, grammar.text, piece);
-    for (int64_t node = 0, open = 0; node < derivation.length; node++) {
-        /* `piece` is the one just written, and this node follows it. */
+    *deferred++ = (dv_piece){0, 0};
+    cursor = put_piece(cursor, grammar.text, grammar.wordings->first, tiny);
+    if (grammar.root.arity)
+        deferred = defer(deferred, grammar.pieces, grammar.wordings);
+    for (int64_t node = 0; node < derivation.length; node++) {
         uint32_t number = dv_get(derivation, node);
         if (DV_USUALLY(number < grammar.listed)) {
-            const dv_piece *first = grammar.pieces + grammar.productions[number].pieces;
-            cursor = put_piece(cursor, grammar.text, first);
-            if (grammar.productions[number].arity) {
-                resume[open++] = piece;
-                piece = first;
+            const dv_wording *wording = grammar.wordings + 1 + number;
+            cursor = put_piece(cursor, grammar.text, wording->first, tiny);
+            if (wording->count >= 0) {
+                deferred = defer(deferred, grammar.pieces, wording);
                 continue;
             }
         } else {
             cursor = put_number(cursor, tables, number);
         }
-        for (;; piece = resume[--open]) {
-            cursor = put_piece(cursor, grammar.text, ++piece);
-            if (!piece->closes || !open)
-                break;
-        }
+        dv_piece piece;
+        do
+            cursor = put_piece(cursor, grammar.text, piece = *--deferred, tiny);
+        while (piece.length < 0);
     }
     return cursor;
+}
+
+static __attribute__((noinline)) char *put_row(char *cursor, const dv_grammar *grammar, dv_row row,
+                                               dv_piece *deferred) {
+    if (row.width == 1 && grammar->max_piece_length <= 4)
+        return put_derivation(cursor, grammar, row, deferred, true);
+    return DV_FOR_EACH_WIDTH(row, put_derivation(cursor, grammar, row, deferred, false));
 }
 
 /* At least the length of the text, and exactly that if it holds no number from a range. */
@@ -60,7 +77,7 @@ static int64_t text_length(const dv_grammar *grammar, dv_row derivation) {
 }
 
 static dv_status write_row(dv_rows *out, const dv_grammar *grammar, const dv_rows *derivations,
-                           int64_t index, const dv_piece **resume) {
+                           int64_t index, dv_piece *deferred) {
     dv_row derivation = dv_row_at(derivations, index);
     int64_t length = (derivation.length + 1) * grammar->max_text_length;
     if (length > 1 << 16 && (length = text_length(grammar, derivation)) >= DV_MAX_TEXT)
@@ -68,7 +85,7 @@ static dv_status write_row(dv_rows *out, const dv_grammar *grammar, const dv_row
     DV_TRY(dv_reserve(out, 1, length + 1));
     char *start = (char *)dv_tail(out), *end = start;
     if (derivations->shapes[index].height)
-        end = DV_FOR_EACH_WIDTH(derivation, put_derivation(start, grammar, derivation, resume));
+        end = put_row(start, grammar, derivation, deferred);
     length = end - start;
     if (grammar->indented)
         DV_TRY(indent(out, &length));
@@ -88,10 +105,10 @@ dv_status dv_write(dv_rows *out, const dv_grammar *grammar, const dv_rows *deriv
         total += length;
     }
     DV_TRY(dv_reserve(out, count, 4 * total + count));
-    const dv_piece **resume = malloc((size_t)(longest + 1) * sizeof *resume);
-    dv_status status = resume ? DV_OK : DV_NO_MEMORY;
+    dv_piece *deferred = malloc((size_t)(longest + 5) * sizeof *deferred);
+    dv_status status = deferred ? DV_OK : DV_NO_MEMORY;
     for (int64_t at = 0; at < count && status == DV_OK; at++)
-        status = write_row(out, grammar, derivations, indices[at], resume);
-    free(resume);
+        status = write_row(out, grammar, derivations, indices[at], deferred);
+    free(deferred);
     return status;
 }

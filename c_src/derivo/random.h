@@ -23,9 +23,13 @@ static inline uint64_t dv_bits(dv_random *random) {
     return dv_mix(random->state += 0x9e3779b97f4a7c15u);
 }
 
+static inline double dv_share_of(uint64_t bits) {
+    return (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
+
 /* In [0, 1). */
 static inline double dv_uniform(dv_random *random) {
-    return (double)(int64_t)(dv_bits(random) >> 11) * 0x1p-53;
+    return dv_share_of(dv_bits(random));
 }
 
 /* In [0, bound), for a bound up to 2^32: the top word of 64 random bits times the bound. */
@@ -44,9 +48,13 @@ static inline double dv_gap_scale(double rate) {
 }
 
 /* The number of places that pass unchanged before the next mutation: a geometric draw. */
-static inline int64_t dv_gap(dv_random *random, double scale) {
-    double gap = log(1 - dv_uniform(random)) * scale;
+static inline int64_t dv_gap_of(uint64_t bits, double scale) {
+    double gap = log(1 - dv_share_of(bits)) * scale;
     return gap < 0x1p60 ? (int64_t)gap : (int64_t)1 << 60;
+}
+
+static inline int64_t dv_gap(dv_random *random, double scale) {
+    return dv_gap_of(dv_bits(random), scale);
 }
 
 /* The first of `count` rising totals that exceeds the target, or else the last. */

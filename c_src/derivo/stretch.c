@@ -1,13 +1,19 @@
 #include "derivo/rows.h"
 
-dv_status dv_score_batch(dv_scoring *scoring, const dv_rows *derivations, double *costs) {
-    dv_cache *cache = scoring->cache;
+static dv_status evaluate(dv_scoring *scoring, const dv_rows *derivations, int64_t unseen,
+                          double *fitness) {
     dv_kernel problem = scoring->problem;
-    int64_t unseen = dv_cache_look_up(cache, derivations);
     if (unseen)
-        DV_TRY(problem.evaluate(problem.settings, costs, derivations, cache->unseen, unseen));
-    dv_cache_redeem(cache, costs, unseen, &scoring->sign, derivations->count, costs);
+        DV_TRY(problem.evaluate(problem.settings, fitness, derivations, scoring->cache->unseen,
+                                unseen));
     scoring->evaluations += unseen;
+    return DV_OK;
+}
+
+dv_status dv_score_batch(dv_scoring *scoring, const dv_rows *derivations, double *costs) {
+    int64_t unseen = dv_cache_look_up(scoring->cache, derivations);
+    DV_TRY(evaluate(scoring, derivations, unseen, costs));
+    dv_cache_redeem(scoring->cache, costs, unseen, &scoring->sign, derivations->count, costs);
     return DV_OK;
 }
 
@@ -34,26 +40,48 @@ static bool passes(dv_stretch *stretch) {
     const int64_t *before = unwatched->counts;
     dv_summarise(members.derivations, members.costs, before[DV_GENERATION] + stretch->passed,
                  before[DV_INDIVIDUALS] + stretch->individuals,
-                 before[DV_EVALUATIONS] + stretch->scoring->evaluations,
+                 before[DV_EVALUATIONS] + stretch->evaluations,
                  unwatched->rows + stretch->passed * DV_COLUMNS);
     stretch->passed++;
     return true;
 }
 
-dv_status dv_advance(dv_stretch *stretch, int64_t most, int64_t allowance, double record) {
+static dv_status ask(dv_stretch *stretch) {
     dv_search *search = stretch->search;
-    stretch->individuals = stretch->passed = 0;
-    stretch->improved = stretch->blames_problem = false;
-    *stretch->best.costs = record;
-    do {
-        DV_TRY(search->ask(search, most - stretch->individuals));
-        stretch->blames_problem = true;
-        DV_TRY(dv_score_batch(stretch->scoring, search->asked.derivations, search->asked.costs));
-        stretch->blames_problem = false;
-        stretch->individuals += search->asked.derivations->count;
-        DV_TRY(keep_best(stretch, search->asked));
+    DV_TRY(search->ask(search, stretch->most - stretch->individuals));
+    stretch->unseen = dv_cache_look_up(stretch->scoring->cache, search->asked.derivations);
+    if ((stretch->waits = stretch->by_python))
+        return DV_OK;
+    dv_status status =
+        evaluate(stretch->scoring, search->asked.derivations, stretch->unseen, search->asked.costs);
+    stretch->blames_problem = status != DV_OK;
+    return status;
+}
+
+dv_status dv_resume(dv_stretch *stretch, bool whole) {
+    dv_search *search = stretch->search;
+    for (stretch->waits = false; !stretch->waits;) {
+        dv_individuals batch = search->asked;
+        dv_cache_redeem(stretch->scoring->cache, batch.costs, stretch->unseen,
+                        &stretch->scoring->sign, batch.derivations->count, batch.costs);
+        DV_TRY(keep_best(stretch, batch));
+        if (!whole)
+            break;
+        stretch->individuals += batch.derivations->count;
+        stretch->evaluations += stretch->unseen;
         DV_TRY(search->tell(search));
-    } while (stretch->individuals + search->batch <= allowance &&
-             (!search->generation_ended || passes(stretch)));
+        if (stretch->individuals + search->batch > stretch->allowance ||
+            (search->generation_ended && !passes(stretch)))
+            break;
+        DV_TRY(ask(stretch));
+    }
     return DV_OK;
+}
+
+dv_status dv_advance(dv_stretch *stretch, double record) {
+    stretch->individuals = stretch->evaluations = stretch->passed = 0;
+    stretch->improved = stretch->blames_problem = stretch->waits = false;
+    *stretch->best.costs = record;
+    DV_TRY(ask(stretch));
+    return stretch->waits ? DV_OK : dv_resume(stretch, true);
 }

@@ -14,3 +14,6 @@
 
 /* The loop that follows may run several iterations at once. */
 #define DV_SIMD _Pragma("omp simd")
+
+/* The short loop that follows is written out, so that what it indexes can stay in registers. */
+#define DV_UNROLLED _Pragma("GCC unroll 8")

@@ -49,35 +49,66 @@ static int64_t draw_node(breeder *breeder, dv_row tree, int64_t rule) {
     return draw_of_kind(breeder, tree, rule, EITHER);
 }
 
-static dv_row subtree_at(const breeder *breeder, dv_row tree, int64_t node) {
-    return dv_row_slice(tree, node, dv_subtree_end(breeder->space.grammar, tree, node));
+/* A subtree, with the shape that it would have as a whole tree. */
+typedef struct {
+    dv_row nodes;
+    dv_shape shape;
+} subtree;
+
+/* A subtree in its place. */
+typedef struct {
+    int64_t parent, node;
+    dv_site site;
+    uint32_t height_before; /* of the nodes that precede it */
+    subtree own;
+} cut;
+
+static DV_INLINE cut cut_in(const dv_space *space, dv_row tree, int64_t parent, int64_t node) {
+    const dv_grammar grammar = *space->grammar;
+    dv_walk before = dv_follow(space, dv_row_slice(tree, 0, node)), own = dv_begin_at(space, 0);
+    for (int64_t at = node; own.waiting; at++)
+        dv_expand(&own, dv_production_at(&grammar, dv_get(tree, at)));
+    dv_row nodes = dv_row_slice(tree, node, node + own.shape.nodes);
+    return (cut){parent, node, before.site, before.shape.height, {nodes, own.shape}};
 }
 
-/* Appends the tree with a graft in place of `cut` nodes from `node`. `fits` tells of the limits. */
-static dv_status append_grafted(dv_rows *out, const dv_space *space, dv_row tree, int64_t node,
-                                int64_t cut, dv_row graft, bool *fits) {
-    dv_row parts[] = {dv_row_slice(tree, 0, node), graft,
-                      dv_row_slice(tree, node + cut, tree.length)};
-    *fits = tree.length - cut + graft.length <= space->limits.nodes;
-    if (!*fits)
+static cut cut_at(const dv_space *space, const dv_rows *parents, int64_t parent, int64_t node) {
+    dv_row tree = dv_row_at(parents, parent);
+    return DV_FOR_EACH_WIDTH(tree, cut_in(space, tree, parent, node));
+}
+
+/* Appends the parent with a graft in place of the cut. `fits` tells of the limits. */
+static dv_status append_grafted(dv_rows *out, const dv_space *space, const dv_rows *parents,
+                                const cut *cut, subtree graft, bool *fits) {
+    dv_row tree = dv_row_at(parents, cut->parent);
+    dv_shape old = parents->shapes[cut->parent], lost = cut->own.shape;
+    uint32_t depth = dv_depth_of(cut->site), reach = depth + graft.shape.height;
+    dv_shape shape = {reach > old.height ? reach : old.height,
+                      old.nodes - lost.nodes + graft.shape.nodes,
+                      old.inner - lost.inner + graft.shape.inner};
+    if (!(*fits = shape.nodes <= space->limits.nodes))
         return DV_OK;
+    dv_row parts[] = {dv_row_slice(tree, 0, cut->node), graft.nodes,
+                      dv_row_slice(tree, cut->node + lost.nodes, tree.length)};
     DV_TRY(dv_append(out, parts, 3));
-    dv_walk walk = dv_follow(space, dv_row_at(out, out->count - 1));
-    out->shapes[out->count - 1] = dv_outcome(&walk, space->limits);
-    *fits = out->shapes[out->count - 1].height != 0;
+    /* Only a child that may have lost its parent's one deepest branch has to be measured. */
+    if ((reach < old.height) & (cut->height_before < old.height) &
+        (depth + lost.height == old.height))
+        shape.height = dv_follow(space, dv_row_at(out, out->count - 1)).shape.height;
+    out->shapes[out->count - 1] = shape;
+    *fits = shape.height <= space->limits.height;
     return DV_OK;
 }
 
 /* A child that passes a limit gives way to its parent. */
 static dv_status graft_or_copy(dv_rows *out, const dv_space *space, const dv_rows *parents,
-                               int64_t node, int64_t cut, dv_row graft) {
-    int64_t index = out->count;
+                               const cut *cut, subtree graft) {
     bool fits;
-    DV_TRY(append_grafted(out, space, dv_row_at(parents, index), node, cut, graft, &fits));
+    DV_TRY(append_grafted(out, space, parents, cut, graft, &fits));
     if (fits)
         return DV_OK;
-    out->count = index;
-    return dv_append_copy(out, parents, index);
+    out->count = cut->parent;
+    return dv_append_copy(out, parents, cut->parent);
 }
 
 static dv_status cross(dv_rows *out, breeder *breeder, const dv_rows *parents, bool *done) {
@@ -90,33 +121,35 @@ static dv_status cross(dv_rows *out, breeder *breeder, const dv_rows *parents, b
     int64_t there = draw_node(breeder, father, rule);
     if (there == NO_NODE)
         return DV_OK;
-    dv_row hers = subtree_at(breeder, mother, here), his = subtree_at(breeder, father, there);
+    cut hers = cut_at(space, parents, out->count, here);
+    cut his = cut_at(space, parents, out->count + 1, there);
     if ((*done = breeder->keep_fitting)) {
-        DV_TRY(graft_or_copy(out, space, parents, here, hers.length, his));
-        return graft_or_copy(out, space, parents, there, his.length, hers);
+        DV_TRY(graft_or_copy(out, space, parents, &hers, his.own));
+        return graft_or_copy(out, space, parents, &his, hers.own);
     }
-    DV_TRY(append_grafted(out, space, mother, here, hers.length, his, done));
-    return *done ? append_grafted(out, space, father, there, his.length, hers, done) : DV_OK;
+    DV_TRY(append_grafted(out, space, parents, &hers, his.own, done));
+    return *done ? append_grafted(out, space, parents, &his, hers.own, done) : DV_OK;
 }
 
-static dv_status mutate(dv_rows *out, breeder *breeder, dv_row tree, uint32_t headroom,
+static dv_status mutate(dv_rows *out, breeder *breeder, const dv_rows *parents, uint32_t headroom,
                         bool *done) {
     const dv_space *space = &breeder->space;
+    dv_row tree = dv_row_at(parents, out->count);
     int64_t node = draw_node(breeder, tree, ANY_RULE);
     if (node == NO_NODE || tree.length > space->limits.nodes)
         return DV_OK;
-    dv_site site = dv_follow(space, dv_row_slice(tree, 0, node)).site;
-    uint32_t lowest = dv_depth_of(site) + space->grammar->rules[dv_rule_of(site)].min_height;
-    if (lowest > space->limits.height)
+    cut cut = cut_at(space, parents, out->count, node);
+    uint32_t depth = dv_depth_of(cut.site), height = space->limits.height;
+    uint32_t lowest = depth + space->grammar->rules[dv_rule_of(cut.site)].min_height;
+    if (lowest > height)
         return DV_OK;
-    uint32_t height = space->limits.height;
     height = height - lowest > headroom ? lowest + headroom : height;
-    dv_shape shape = dv_grow(space, dv_begin_at(space, site), height, false, &breeder->random);
+    dv_shape shape = dv_grow(space, dv_begin_at(space, cut.site), height, false, &breeder->random);
     if (!shape.height)
         return DV_OK;
-    return append_grafted(out, space, tree, node, subtree_at(breeder, tree, node).length,
-                          (dv_row){(const uint8_t *)space->choices, shape.nodes, sizeof(uint32_t)},
-                          done);
+    shape.height -= depth;
+    dv_row nodes = {(const uint8_t *)space->choices, shape.nodes, sizeof(uint32_t)};
+    return append_grafted(out, space, parents, &cut, (subtree){nodes, shape}, done);
 }
 
 /* Varies each group of one or two parents, and copies the groups that stay as they are. */
@@ -126,8 +159,7 @@ static dv_status breed(dv_rows *out, breeder *breeder, const dv_rows *parents, i
     for (int64_t first = 0; first < parents->count; first += group) {
         bool done = false;
         if (first + group <= parents->count && dv_chance(&breeder->random, probability)) {
-            dv_row tree = dv_row_at(parents, first);
-            DV_TRY(group == 1 ? mutate(out, breeder, tree, headroom, &done)
+            DV_TRY(group == 1 ? mutate(out, breeder, parents, headroom, &done)
                               : cross(out, breeder, parents, &done));
         }
         if (done)
@@ -146,7 +178,12 @@ dv_status dv_vary_subtrees(const void *settings, dv_rows *out, const dv_rows *pa
     breeder breeder = {.targets = how->targets,
                        .keep_fitting = how->keep_fitting,
                        .random = dv_seeded(dv_seed_from(generator))};
-    DV_TRY(dv_open_space(&breeder.space, how->grammar, how->limits));
+    /* Parents that were made under wider limits are walked too. */
+    dv_limits room = how->limits;
+    int64_t longest = dv_longest_row(parents);
+    room.nodes = longest > room.nodes ? (uint32_t)longest : room.nodes;
+    DV_TRY(dv_open_space(&breeder.space, how->grammar, room));
+    breeder.space.limits = how->limits;
     dv_status status = breed(out, &breeder, parents, how->parents, how->probability, how->headroom);
     dv_close_space(&breeder.space);
     return status;

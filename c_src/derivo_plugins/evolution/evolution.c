@@ -5,6 +5,11 @@ static inline int64_t least(int64_t first, int64_t second) {
     return first < second ? first : second;
 }
 
+static inline void trade(dv_rows *first, dv_rows *second) {
+    dv_rows contents = *first;
+    *first = *second, *second = contents;
+}
+
 static dv_status gather_both(dv_individuals out, dv_individuals first, dv_individuals second,
                              const int64_t *places, int64_t count) {
     dv_clear(out);
@@ -43,8 +48,7 @@ static dv_status vary(dv_evolution *evolution, dv_rows *genomes, const dv_rows *
         DV_TRY(step.vary(step.settings, spare, genomes, trees, evolution->generator));
         if (spare->count != genomes->count)
             return DV_REFUSED;
-        dv_rows children = *spare;
-        *spare = *genomes, *genomes = children;
+        trade(spare, genomes);
     }
     return DV_OK;
 }
@@ -77,7 +81,12 @@ dv_status dv_add_offspring(dv_evolution *evolution, dv_individuals batch) {
         return DV_BAD_INDEX;
     memcpy(young.costs + young.derivations->count, batch.costs, (size_t)count * sizeof(double));
     evolution->bred += count;
-    return dv_extend_both(young, batch, 0, count);
+    if (young.derivations->count || batch.genomes != evolution->search.asked.genomes)
+        return dv_extend_both(young, batch, 0, count);
+    if (young.genomes != young.derivations)
+        trade(young.genomes, batch.genomes);
+    trade(young.derivations, batch.derivations);
+    return DV_OK;
 }
 
 static dv_status keep(const dv_turnover *turnover, const int64_t *kept, int64_t *scratch) {

@@ -2,11 +2,16 @@
 #pragma once
 #include "derivo/kernels.h"
 
-/* What one codon makes of one rule. */
+/* What one codon makes of one rule. Its sites are short: the place of their rule among a codon's
+ * decisions, in bytes, plus 2^16 for each edge. */
 typedef struct {
-    dv_production production;
+    uint32_t sites[4]; /* the last three children, last first, and then the height as a site */
+    int32_t growth;    /* of the waiting sites */
     uint32_t number;
+    uint32_t nodes, inner; /* that it adds */
 } dv_decision;
+
+enum { DV_STRIDE = 8 }; /* codons that are looked up between two checks of a genome */
 
 typedef struct {
     const dv_grammar *grammar;
@@ -14,9 +19,9 @@ typedef struct {
     int64_t codon_bits, wraps, max_length;
     bool eager;                   /* a rule with one production uses a codon too */
     const uint32_t (*endings)[2]; /* as in completion.h, or NULL to leave a genome invalid */
-    /* Where the codons' choices repeat with a short period, a table holds them all. A look-up then
-     * no longer waits for a remainder that waits for the previous look-up. */
-    dv_decision *decisions; /* [codon % period][rule], or NULL */
+    /* Where the codons' choices repeat with a short period, a table holds them all: lanes.h. */
+    dv_decision *decisions; /* [codon % period][rule_count + 1], or NULL */
+    dv_decision root;
     uint64_t period, rule_count;
     uint64_t inverse;                /* 2^64 / period, rounded up to 48 bits */
     const dv_decision *by_byte[256]; /* the decisions of each small codon */
@@ -55,7 +60,10 @@ typedef struct {
     double rate; /* of redrawing each codon, or of flipping each bit */
     int64_t codon_bits;
     bool bitwise;
+    uint8_t gaps[4096]; /* by the first bits of a draw: its dv_gap, or 255 if they leave it open */
 } dv_mutating;
+
+void dv_tabulate_gaps(dv_mutating *how);
 
 /* Its settings are a dv_mutating. */
 dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *genomes,

@@ -103,35 +103,64 @@ dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_ro
     return status;
 }
 
+enum { OPEN = 255, UNREAD_BITS = 52 };
+
+/* Gaps grow with the draw, so a span of draws whose ends give the same gap gives no other. */
+static void tabulate_span(uint8_t *gaps, uint64_t first, uint64_t count, double scale) {
+    int64_t gap = dv_gap_of(first << UNREAD_BITS, scale);
+    bool even = gap == dv_gap_of(((first + count) << UNREAD_BITS) - 1, scale);
+    if (even || count == 1 || gap >= OPEN) {
+        memset(gaps + first, even && gap < OPEN ? (int)gap : OPEN, count);
+    } else {
+        tabulate_span(gaps, first, count / 2, scale);
+        tabulate_span(gaps, first + count / 2, count / 2, scale);
+    }
+}
+
+void dv_tabulate_gaps(dv_mutating *how) {
+    tabulate_span(how->gaps, 0, sizeof how->gaps, dv_gap_scale(how->rate));
+}
+
+/* What dv_gap gives, mostly without its logarithm. */
+static inline int64_t draw_gap(dv_random *random, const uint8_t *gaps, double scale) {
+    uint64_t bits = dv_bits(random);
+    uint8_t gap = gaps[bits >> UNREAD_BITS];
+    return DV_USUALLY(gap != OPEN) ? gap : dv_gap_of(bits, scale);
+}
+
+/* From `place` on. Returns the next place, counted from the genome's end. */
+static __attribute__((noinline)) int64_t mutate(uint8_t *codons, int64_t length, int64_t width,
+                                                int64_t place, const dv_mutating *how, double scale,
+                                                dv_random *stream) {
+    dv_random random = *stream; /* copies, which no write to a codon can change */
+    const int64_t bits = how->codon_bits, places = how->bitwise ? length * bits : length;
+    const dv_row genome = {codons, length, width};
+    if (how->bitwise) {
+        for (; place < places; place += 1 + draw_gap(&random, how->gaps, scale))
+            dv_set(codons, width, place / bits, dv_get(genome, place / bits) ^ 1u << place % bits);
+    } else {
+        for (; place < places; place += 1 + draw_gap(&random, how->gaps, scale))
+            dv_set(codons, width, place, dv_random_codon(&random, bits));
+    }
+    *stream = random;
+    return place - places;
+}
+
 dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
                            const dv_rows *trees, dv_generator *generator) {
     (void)trees;
     const dv_mutating *how = settings;
-    const double probability = how->probability, rate = how->rate;
-    const int64_t codon_bits = how->codon_bits;
-    const bool bitwise = how->bitwise;
     DV_TRY(dv_extend(out, genomes, 0, genomes->count));
     dv_random random = dv_seeded(dv_seed_from(generator));
-    double scale = dv_gap_scale(rate);
-    int64_t places_in_codon = bitwise ? codon_bits : 1, width = genomes->width;
-    int64_t place = dv_gap(&random, scale);
+    double scale = dv_gap_scale(how->rate);
+    int64_t place = dv_gap(&random, scale), width = genomes->width;
     /* If all are exposed they count as one long genome, which spares a branch for each. */
-    int64_t together = probability < 1 ? 1 : genomes->count;
+    int64_t together = how->probability < 1 ? 1 : genomes->count;
     for (int64_t index = 0; index < genomes->count; index += together) {
-        if (probability < 1 && !dv_chance(&random, probability))
+        if (how->probability < 1 && !dv_chance(&random, how->probability))
             continue;
-        uint8_t *codons = out->values + out->offsets[index] * width;
-        dv_row genome = {codons, out->offsets[index + together] - out->offsets[index], width};
-        int64_t places = genome.length * places_in_codon;
-        for (; place < places; place += 1 + dv_gap(&random, scale)) {
-            if (bitwise) {
-                int64_t at = place / codon_bits;
-                dv_set(codons, width, at, dv_get(genome, at) ^ (uint32_t)1 << place % codon_bits);
-            } else {
-                dv_set(codons, width, place, dv_random_codon(&random, codon_bits));
-            }
-        }
-        place -= places;
+        int64_t start = out->offsets[index], length = out->offsets[index + together] - start;
+        place = mutate(out->values + start * width, length, width, place, how, scale, &random);
     }
     return DV_OK;
 }

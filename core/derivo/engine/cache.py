@@ -41,8 +41,11 @@ class Cache:
         """Those that must be evaluated. `redeem` or `forget` must follow."""
         if derivations.pointer.count > self.batch:
             raise ValueError(f"a batch holds at most {self.batch} derivations")
-        unseen: Indices = self._unseen[: lib.dv_cache_look_up(self.pointer, derivations.pointer)]
-        return unseen.copy()
+        return self.unseen(lib.dv_cache_look_up(self.pointer, derivations.pointer))
+
+    def unseen(self, count: int) -> Indices:
+        unseen: Indices = self._unseen[:count].copy()
+        return unseen
 
     def redeem(self, fresh: Columns, count: int) -> tuple[Floats, dict[str, NDArray[Any]]]:
         """From what the unseen were given, the costs and further columns of the whole batch."""

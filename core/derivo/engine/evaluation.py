@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from derivo import native
-from derivo.data import Columns, Phenotypes, Population, Request
+from derivo.data import Columns, Derivations, Phenotypes, Population, Request
 from derivo.engine.best import BestSoFar
 from derivo.engine.budget import Budget, Halted
 from derivo.engine.cache import Cache
 from derivo.engine.scheduler import Scheduler, Unfinished, Work, available_cores
 from derivo.engine.setup import Setup
-from derivo.engine.stretch import CompiledScoring
+from derivo.engine.stretch import Scoring
 from derivo.errors import LimitError, SettingError, suggest
-from derivo.native import Floats
+from derivo.native import Floats, Indices, Rng
 from derivo.protocols import Candidates, Evaluate, Objective
 from derivo.registry.components import blame
 
@@ -90,12 +90,8 @@ class Evaluator:
 
     def _score_batch(self, batch: Candidates, counted: bool) -> Population:
         context, count = batch.context, batch.genomes.pointer.count
-        compiled = context.cached(CompiledScoring.of)
-        if (
-            compiled
-            and compiled.takes(count)
-            and (scores := compiled.scores(batch.derivations)) is not None
-        ):
+        scoring = context.cached(Scoring.of)
+        if scoring and (scores := scoring.scores(batch.derivations)) is not None:
             scored = Population(batch.genomes, batch.derivations, scores, self.signs, batch.columns)
             self.budget.individuals += count - batch.known if counted else 0
             self._offer(scored, context)
@@ -126,14 +122,13 @@ class Evaluator:
         self, cache: Cache, batch: Candidates, request: Request, counted: bool
     ) -> Population:
         budget, count = self.budget, batch.genomes.pointer.count
-        seed = 0 if self.objective.deterministic else native.seed_from(batch.context.rng) >> 1
         try:
             unseen = cache.look_up(batch.derivations)
             allowed = unseen[: max(budget.evaluations_left, 0)]
-            fresh, halt = self._evaluate(
-                Phenotypes.of(batch.derivations, allowed, None, request), seed
+            fresh, halt = self.evaluate_unseen(
+                batch.derivations, allowed, request, batch.context.rng
             )
-            if len(allowed) < len(unseen) or halt:
+            if len(allowed) < len(unseen):
                 fresh = self._padded(fresh, len(unseen), request)
             scores, columns = cache.redeem(self._as_costs(fresh), count)
         except BaseException:
@@ -154,6 +149,14 @@ class Evaluator:
             cache.forget()
             raise Halted(halt)
         return scored
+
+    def evaluate_unseen(
+        self, trees: Derivations, unseen: Indices, request: Request, rng: Rng
+    ) -> tuple[Columns, str | None]:
+        """As `_evaluate`, with NaN for the fitness of any that it did not reach."""
+        seed = 0 if self.objective.deterministic else native.seed_from(rng) >> 1
+        found, halt = self._evaluate(Phenotypes.of(trees, unseen, None, request), seed)
+        return self._padded(found, len(unseen), request) if halt else found, halt
 
     def _evaluate(
         self, phenotypes: Phenotypes, seed: int, work: Work | None = None
@@ -214,10 +217,13 @@ class Evaluator:
         self, phenotypes: Phenotypes, seed: int, evaluate: Evaluate | None = None
     ) -> Columns:
         request, count, objective = phenotypes.request, phenotypes.count, self.objective
-        layout, by_case = self._layout(request), "errors" in request.columns
+        by_case = "errors" in request.columns
         evaluate = objective.evaluate_cases if by_case else evaluate
         given: Any = (evaluate or objective.evaluate)(phenotypes, seed)
-        if type(given) is np.ndarray or not isinstance(given, Mapping):
+        if type(given) is np.ndarray and not request.columns:
+            return {"fitness": self._shaped(given, count, len(self.signs), np.float64)}
+        layout = self._layout(request)
+        if not isinstance(given, Mapping):
             given, first = {"fitness": given}, len(self.signs)
             if by_case:
                 both = self._shaped(

@@ -123,19 +123,25 @@ class Run:
         if self.objective.changes:
             evaluator.best.cost = math.inf  # it was the best under another fitness
         part.begin_generation()
-        while not self._ends_in_one_stretch(unwatched):
-            unwatched = 0.0
-            candidates = part.ask(budget.left)
-            if len(candidates) - candidates.known > budget.left:
-                evaluator.score(candidates.part(0, candidates.known + budget.left), counted=True)
-                raise Halted("individuals")
-            part.tell(evaluator.score(candidates, counted=True))
-            if not part.is_under_way:
-                return
+        while True:
+            if self._stretch_advances(unwatched):
+                if self._stretch.search.generation_ended:  # type: ignore[union-attr]
+                    return
+            else:
+                candidates = part.ask(budget.left)
+                if len(candidates) - candidates.known > budget.left:
+                    evaluator.score(
+                        candidates.part(0, candidates.known + budget.left), counted=True
+                    )
+                    raise Halted("individuals")
+                part.tell(evaluator.score(candidates, counted=True))
+                if not part.is_under_way:
+                    return
             if perf_counter() >= evaluator.scheduler.deadline:
                 raise Halted("seconds")
+            unwatched = 0.0
 
-    def _ends_in_one_stretch(self, unwatched: float) -> bool:
+    def _stretch_advances(self, unwatched: float) -> bool:
         if (search := self._compiled()) is None:
             self._stretch = None
             return False
@@ -145,7 +151,7 @@ class Run:
         if unwatched:  # programs grow, and the slice with them
             unwatched = min(unwatched, (evaluator.scheduler.deadline - perf_counter()) / 4)
         goal = evaluator.goal_cost if self.solved_at is None else -math.inf
-        return self._stretch.ends_generation(unwatched, goal, self._pass)
+        return self._stretch.advance(unwatched, goal, self._pass)
 
     def _pass(self, rows: Floats) -> None:
         """Count and record generations that have ended in C."""

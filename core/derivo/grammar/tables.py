@@ -11,6 +11,7 @@ from derivo.grammar import analysis
 from derivo.grammar.rules import MAX_DIGITS, Nonterminal, Range, Rule, Symbol
 
 MAX_SYMBOLS = 5_000_000
+_CLOSES = 1 << 31
 
 
 class Tables:
@@ -61,8 +62,9 @@ class Tables:
     def _flatten(self, rule: int, symbols: Sequence[Symbol], depth: int) -> tuple[Any, ...]:
         """Store a production's sites and text, and return its `dv_production`."""
         sites: list[int] = []
-        pieces, folded, text = self._arrays["pieces"], [0], self._text
-        starts = (len(self._arrays["sites"]), len(pieces))
+        pieces: list[tuple[int, int]] = []
+        folded, text = [0], self._text
+        starts = len(self._arrays["sites"]), len(self._arrays["pieces"])
         text_start = piece_start = len(text)
         height, waiting = depth, [(symbol, depth) for symbol in reversed(symbols)]
         while waiting:
@@ -79,15 +81,25 @@ class Tables:
                 is_range = isinstance(symbol, Range)  # which is no higher than a terminal
                 key = symbol if isinstance(symbol, Range) else symbol.name
                 sites.append(_site(self.rule_numbers[key], level - is_range))
-                pieces.append((piece_start, len(text) - piece_start, False))
+                pieces.append((piece_start, len(text) - piece_start))
                 piece_start = len(text)
                 folded.append(0)
-        pieces.append((piece_start, len(text) - piece_start, True))
+        closing = len(text) - piece_start
+        pieces.append((piece_start, closing - _CLOSES))
+        self._arrays["pieces"] += reversed(pieces)
         self._arrays["sites"] += reversed(sites)
         self._arrays["folded"] += folded
         self.most_folded = max(self.most_folded, sum(folded))
+        later = (starts[1], len(sites)) if closing and sites else (starts[1] + 1, len(sites) - 1)
+        self._arrays["wordings"].append((pieces[0], *later))
         copies = (2**64 - 1, sites[0], sites[:0:-1][:2]) if sites else ()
         return (rule, len(sites), height, *starts, len(text) - text_start, *copies)
+
+    def pieces_of(self, production: Any) -> list[str]:
+        """The text before each child of a `dv_production`, and after the last."""
+        text, pieces = self.pointer.text, self.pointer.pieces + production.pieces
+        spans = reversed(list(pieces[0 : production.arity + 1]))
+        return [ffi.unpack(text + each.start, each.length % _CLOSES).decode() for each in spans]
 
     def _check_size(self, start: str) -> None:
         folded: dict[str, int] = {}
@@ -151,6 +163,7 @@ class Tables:
     def _publish(self, root: tuple[Any, ...], indented: bool) -> None:
         arrays = self._arrays
         arrays["running_shares"] = self.running_shares
+        arrays["pieces"] += [(0, 0)] * 4  # for wide copies
         self._memory = {
             name: ffi.new(f"{kind}[]", arrays[name]) for name, kind in _ELEMENTS.items()
         }
@@ -162,6 +175,7 @@ class Tables:
         every = [root, *arrays["productions"], *(each[0] for each in arrays["ranges"])]
         self.pointer.max_arity = max(production[1] for production in every)
         self.pointer.max_text_length = max(production[5] for production in every)
+        self.pointer.max_piece_length = max(length % _CLOSES for _, length in arrays["pieces"])
         self.pointer.indented = indented
         del self._arrays, self._text
 
@@ -177,6 +191,7 @@ _ELEMENTS = {
     "ranges": "dv_range",
     "sites": "dv_site",
     "pieces": "dv_piece",
+    "wordings": "dv_wording",
     "folded": "uint32_t",
     "offers": "dv_offer",
     "running_weights": "double",

@@ -118,11 +118,7 @@ class _Writer:
             )
 
     def expand(self, production: Pointer, own: tuple[Choice, ...]) -> Iterator[Template]:
-        grammar = self._tables.pointer
-        first, *rest = (
-            b"".join((grammar.text + piece.start)[0 : piece.length]).decode()
-            for piece in (grammar.pieces + production.pieces)[0 : production.arity + 1]
-        )
+        first, *rest = self._tables.pieces_of(production)
         options = [
             self._written_out.get(child) or [Template(HOLE, (Hole(child),))]
             for child in self._children(production)

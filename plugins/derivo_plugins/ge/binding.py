@@ -45,7 +45,8 @@ def default_codon_bits(grammar: Grammar) -> int:
 class Mapper:
     """Maps between genomes and the derivations of one grammar."""
 
-    MAX_DECISIONS = 4096
+    MAX_DECISIONS, MAX_RULES, MAX_DEPTH = 4096, 2047, 32_767
+    """Of a table, whose sites hold a rule and a depth in 16 bits each."""
 
     def __init__(
         self,
@@ -71,17 +72,23 @@ class Mapper:
         self.eager = eager and grammar.tables.most_folded > 0
         fields = (grammar.tables.pointer, limits.struct, codon_bits, wraps, max_length, self.eager)
         self._pointer = ffi.new("dv_mapper *", fields)
-        self._tabulate()
+        self._tabulate(limits)
         self.decoder = Kernel(ffi.addressof(lib, "dv_map"), self._pointer, grammar, self._decisions)
 
-    def _tabulate(self) -> None:
+    def _tabulate(self, limits: Limits) -> None:
         tables, mapper, period = self.grammar.tables, self._pointer, 1
         rules, self._decisions = len(tables.counts), None
+        tallest = tables.most_folded + 1
+        deepest = min(limits.height or math.inf, limits.nodes * tallest) + tallest * (
+            lib.DV_STRIDE + 2
+        )
+        if self.eager or rules > self.MAX_RULES or deepest > self.MAX_DEPTH:
+            return
         for number, count in enumerate(tables.counts):
             period = math.lcm(period, count)
             if period * rules > self.MAX_DECISIONS or tables.pointer.rules[number].weighted:
                 return
-        self._decisions = mapper.decisions = ffi.new("dv_decision[]", period * rules)
+        self._decisions = mapper.decisions = ffi.new("dv_decision[]", period * (rules + 1))
         mapper.period, mapper.rule_count = period, rules
         lib.dv_tabulate(mapper)
 
@@ -131,4 +138,5 @@ class Mapper:
 
     def mutation(self, probability: float, rate: float, bitwise: bool) -> Kernel:
         settings = ffi.new("dv_mutating *", (probability, rate, self.codon_bits, bitwise))
+        lib.dv_tabulate_gaps(settings)
         return Kernel(ffi.addressof(lib, "dv_mutate_codons"), settings, width=self.width)

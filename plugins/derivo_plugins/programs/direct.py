@@ -1,8 +1,10 @@
 """Calls a user's function in this process, and says which phenotype it failed on."""
 
 import math
+import struct
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
@@ -124,12 +126,20 @@ def _raised(error: BaseException) -> str:
     return reason
 
 
+def _are_many_plain_numbers(results: list[Any]) -> bool:
+    """Their sum tells that six times as fast as their types do."""
+    if len(results) < 50 or type(results[0]) not in (float, int):
+        return False
+    with np.errstate(all="ignore"):
+        return type(sum(results)) in (float, int)
+
+
 def scores_of(results: list[Any], shape: Shape, phenotypes: Phenotypes) -> Floats:
     if shape.width == 1:
-        try:
+        with suppress(TypeError, OverflowError, struct.error):
+            if _are_many_plain_numbers(results):
+                return np.frombuffer(struct.pack(f"{len(results)}d", *results))
             return np.frombuffer(reals(results))
-        except (TypeError, OverflowError):
-            pass
     rows: list[list[float]] = []
     try:
         for result in results:
