@@ -165,6 +165,10 @@ typedef struct {
         /* `trees` are the derivations of the genomes, or NULL once an operator has changed them. */
         dv_status (*vary)(const void *settings, dv_rows *out, const dv_rows *genomes,
                           const dv_rows *trees, dv_generator *generator);
+        /* As `vary`, of the `count` genomes that `picked` names; if that is NULL, of the first. */
+        dv_status (*vary_picked)(const void *settings, dv_rows *out, const dv_rows *genomes,
+                                 const dv_rows *trees, const int64_t *picked, int64_t count,
+                                 dv_generator *generator);
         dv_status (*decode)(const void *settings, dv_rows *out, const dv_rows *genomes);
         /* One fitness for each derivation that the indices name. */
         dv_status (*evaluate)(const void *settings, double *fitness, const dv_rows *derivations,
@@ -172,6 +176,9 @@ typedef struct {
         dv_status (*replace)(const void *settings, dv_turnover *turnover);
     };
     const void *settings;
+    /* An operator may spare long genomes a copy: */
+    bool in_place; /* it keeps every length, and its `out` comes holding the genomes */
+    bool picks;    /* it has the form `vary_picked` */
 } dv_kernel;
 
 typedef struct {
@@ -184,8 +191,10 @@ typedef struct dv_search {
     dv_status (*ask)(struct dv_search *search, int64_t most);
     dv_status (*tell)(struct dv_search *search);
     dv_individuals asked;      /* their costs are filled in before `tell` */
-    dv_individuals population; /* whole between two generations */
-    int64_t batch;             /* the most that it asks for at once */
+    dv_individuals population; /* between two generations: `size` members, and their costs */
+    const int64_t *homes;      /* the row of each member */
+    int64_t size;
+    int64_t batch; /* the most that it asks for at once */
     bool generation_ended;
 } dv_search;
 
@@ -250,9 +259,10 @@ enum {
     DV_COLUMNS
 };
 
-/* Writes the history's row for a generation. */
-void dv_summarise(const dv_rows *derivations, const double *fitness, int64_t generation,
-                  int64_t individuals, int64_t evaluations, double *statistics);
+/* Writes the history's row for `count` individuals. `homes` names their rows, or is NULL. */
+void dv_summarise(const dv_rows *derivations, const int64_t *homes, const double *fitness,
+                  int64_t count, int64_t generation, int64_t individuals, int64_t evaluations,
+                  double *statistics);
 
 /* ---- Stretches of compiled steps ---- */
 

@@ -32,10 +32,11 @@ static double variation(moments moments) {
     return spread == 0 ? 0 : spread / fabs(mean(moments));
 }
 
-void dv_summarise(const dv_rows *derivations, const double *fitness, int64_t generation,
-                  int64_t individuals, int64_t evaluations, double *statistics) {
+void dv_summarise(const dv_rows *derivations, const int64_t *homes, const double *fitness,
+                  int64_t count, int64_t generation, int64_t individuals, int64_t evaluations,
+                  double *statistics) {
     double best = INFINITY, largest = 1;
-    for (int64_t index = 0; index < derivations->count; index++) {
+    for (int64_t index = 0; index < count; index++) {
         double size = fabs(fitness[index]);
         best = fitness[index] < best ? fitness[index] : best;
         largest = size > largest && size < INFINITY ? size : largest;
@@ -43,8 +44,8 @@ void dv_summarise(const dv_rows *derivations, const double *fitness, int64_t gen
     /* Squared errors reach 1e300, whose own squares would overflow. */
     double scale = largest > 0x1p400 ? 0x1p-600 : 1;
     moments scores = {0}, heights = {0}, nodes = {0}, bushiness = {0};
-    for (int64_t index = 0; index < derivations->count; index++) {
-        dv_shape shape = derivations->shapes[index];
+    for (int64_t index = 0; index < count; index++) {
+        dv_shape shape = derivations->shapes[homes ? homes[index] : index];
         if (!shape.height)
             continue;
         if (isfinite(fitness[index]))
@@ -59,7 +60,7 @@ void dv_summarise(const dv_rows *derivations, const double *fitness, int64_t gen
     statistics[DV_BEST_FITNESS] = best;
     statistics[DV_MEAN_FITNESS] = mean(scores) / scale;
     statistics[DV_CV_FITNESS] = variation(scores);
-    statistics[DV_INVALID] = (double)derivations->count - heights.count;
+    statistics[DV_INVALID] = (double)count - heights.count;
     statistics[DV_MEAN_HEIGHT] = mean(heights);
     statistics[DV_CV_HEIGHT] = variation(heights);
     statistics[DV_MEAN_CHOICE_NODES] = mean(nodes);

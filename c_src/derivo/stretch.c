@@ -36,9 +36,10 @@ static bool passes(dv_stretch *stretch) {
     if (stretch->passed >= unwatched->generations ||
         stretch->individuals >= unwatched->individuals || *stretch->best.costs <= unwatched->goal)
         return false;
-    dv_individuals members = stretch->search->population;
+    const dv_search *search = stretch->search;
     const int64_t *before = unwatched->counts;
-    dv_summarise(members.derivations, members.costs, before[DV_GENERATION] + stretch->passed,
+    dv_summarise(search->population.derivations, search->homes, search->population.costs,
+                 search->size, before[DV_GENERATION] + stretch->passed,
                  before[DV_INDIVIDUALS] + stretch->individuals,
                  before[DV_EVALUATIONS] + stretch->evaluations,
                  unwatched->rows + stretch->passed * DV_COLUMNS);

@@ -88,12 +88,21 @@ class Kernel:
     alone, so a component need not write its step a second time.
     """
 
-    def __init__(self, function: Pointer, settings: Pointer, *kept: object, width: int = 1) -> None:
+    def __init__(
+        self,
+        function: Pointer,
+        settings: Pointer,
+        *kept: object,
+        width: int = 1,
+        in_place: bool = False,
+        picks: bool = False,
+    ) -> None:
         """`function` is `ffi.addressof(lib, name)`. `kept` is whatever the settings point to.
-        An operator needs genomes with values of at least `width` bytes.
+        An operator needs genomes with values of at least `width` bytes. `dv_kernel` tells of the rest.
         """
         self.struct = ffi.new("dv_kernel *")[0]
         self.struct.address, self.struct.settings = ffi.cast("void *", function), settings
+        self.struct.in_place, self.struct.picks = in_place, picks
         self.width, self._kept = width, (settings, kept)
 
     def select(self, costs: Floats, count: int, rng: Rng) -> Indices:
@@ -108,9 +117,13 @@ class Kernel:
             raise ValueError("there must be one derivation for each genome")
         if genomes.width < self.width:
             genomes = type(genomes)(genomes.values, genomes.offsets, self.width)
-        step, out = self.struct, genomes.blank_like()
-        known = NULL if trees is None else trees.pointer
-        check(step.vary(step.settings, out.pointer, genomes.pointer, known, generator_of(rng)))
+        step = self.struct
+        out = genomes.copy_of(genomes.pointer) if step.in_place else genomes.blank_like()
+        given = step.settings, out.pointer, genomes.pointer, trees.pointer if trees else NULL
+        if step.picks:
+            check(step.vary_picked(*given, NULL, len(genomes), generator_of(rng)))
+        else:
+            check(step.vary(*given, generator_of(rng)))
         return out
 
     def decode(self, genomes: "Rows", out: "Derivations") -> "Derivations":

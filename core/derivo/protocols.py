@@ -8,7 +8,7 @@ make it a frozen attrs class with fields from `derivo.settings`.
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 import attrs
 from numpy.typing import ArrayLike
@@ -364,7 +364,7 @@ _COMPONENT_OF, _KIND_OF = (vars(_Declared)[slot].__get__ for slot in _Declared._
 
 def declared(component: object, kind: Callable[..., T]) -> T:
     """The component, with the defaults of its kind for the members that it leaves out."""
-    return cast(T, _Declared(component, cast(type, kind)))
+    return _Declared(component, kind)  # type: ignore[arg-type,return-value]
 
 
 def kernel_of(component: object, step: str, context: Context) -> Kernel | None:

@@ -10,20 +10,27 @@ static inline void trade(dv_rows *first, dv_rows *second) {
     *first = *second, *second = contents;
 }
 
-static dv_status gather_both(dv_individuals out, dv_individuals first, dv_individuals second,
+static void trade_both(dv_individuals first, dv_individuals second) {
+    if (first.genomes != first.derivations)
+        trade(first.genomes, second.genomes);
+    trade(first.derivations, second.derivations);
+}
+
+static dv_status append_both(dv_individuals out, dv_individuals first, dv_individuals second,
                              const int64_t *places, int64_t count) {
-    dv_clear(out);
     if (out.genomes != out.derivations)
         DV_TRY(dv_gather(out.genomes, first.genomes, second.genomes, places, count));
     return dv_gather(out.derivations, first.derivations, second.derivations, places, count);
 }
 
 dv_status dv_load(dv_evolution *evolution, dv_rows *genomes, dv_rows *derivations) {
-    if (genomes->count != evolution->size || derivations->count != evolution->size)
+    if (genomes->count != evolution->search.size || derivations->count != evolution->search.size)
         return DV_BAD_INDEX;
     dv_clear(evolution->search.population);
+    for (int64_t at = 0; at < evolution->search.size; at++)
+        evolution->homes[at] = at;
     return dv_extend_both(evolution->search.population,
-                          (dv_individuals){genomes, derivations, NULL}, 0, evolution->size);
+                          (dv_individuals){genomes, derivations, NULL}, 0, evolution->search.size);
 }
 
 dv_status dv_plan_brood(dv_evolution *evolution, int64_t most) {
@@ -36,19 +43,44 @@ dv_status dv_plan_brood(dv_evolution *evolution, int64_t most) {
     return !selection.address
                ? DV_OK
                : selection.select(selection.settings, evolution->chosen, count + count % 2,
-                                  evolution->costs, evolution->size, evolution->generator);
+                                  evolution->costs, evolution->search.size, evolution->generator);
 }
 
-/* Each operator reads `genomes` and writes `spare`, and then the two trade their contents. */
-static dv_status vary(dv_evolution *evolution, dv_rows *genomes, const dv_rows *trees) {
-    dv_rows *spare = evolution->spare.genomes;
-    for (int64_t at = 0; at < evolution->operator_count; at++, trees = NULL) {
+static inline int64_t row_of(const dv_evolution *evolution, int64_t place) {
+    int64_t young = place - evolution->search.size;
+    return young < 0 ? evolution->homes[place]
+                     : evolution->search.population.derivations->count + young;
+}
+
+void dv_find_rows(const dv_evolution *evolution, int64_t *rows, const int64_t *places,
+                  int64_t count) {
+    for (int64_t at = 0; at < count; at++)
+        rows[at] = row_of(evolution, places[at]);
+}
+
+/* Applies the operators in turn to the parents that have been picked. */
+static dv_status vary(dv_evolution *evolution, int64_t count) {
+    dv_individuals asked = evolution->search.asked, parents = evolution->search.population;
+    const int64_t *picked = evolution->picked;
+    if (!evolution->operator_count || !evolution->operators->picks ||
+        evolution->young.genomes->count) {
+        dv_clear(asked);
+        DV_TRY(append_both(asked, parents, evolution->young, picked, count));
+        parents = asked, picked = NULL;
+    }
+    for (int64_t at = 0; at < evolution->operator_count; at++) {
         dv_kernel step = evolution->operators[at];
-        spare->count = 0;
-        DV_TRY(step.vary(step.settings, spare, genomes, trees, evolution->generator));
-        if (spare->count != genomes->count)
+        dv_rows *out = step.in_place || picked ? asked.genomes : evolution->spare;
+        out->count = step.in_place ? count : 0;
+        DV_TRY(step.picks
+                   ? step.vary_picked(step.settings, out, parents.genomes, parents.derivations,
+                                      picked, count, evolution->generator)
+                   : step.vary(step.settings, out, parents.genomes, parents.derivations,
+                               evolution->generator));
+        if (out->count != count)
             return DV_REFUSED;
-        trade(spare, genomes);
+        trade(out, asked.genomes);
+        parents = (dv_individuals){asked.genomes, NULL, NULL}, picked = NULL;
     }
     return DV_OK;
 }
@@ -58,13 +90,11 @@ dv_status dv_breed(dv_evolution *evolution) {
     int64_t count = least(evolution->planned - evolution->bred, evolution->search.batch);
     for (int64_t at = 0; at < count + count % 2; at++) {
         int64_t member = evolution->chosen[evolution->bred + at];
-        if (member < 0 || member >= evolution->size)
+        if (member < 0 || member >= evolution->search.size)
             return DV_BAD_INDEX;
-        evolution->picked[at] = evolution->places[member];
+        evolution->picked[at] = row_of(evolution, evolution->places[member]);
     }
-    DV_TRY(gather_both(asked, evolution->search.population, evolution->young, evolution->picked,
-                       count + count % 2));
-    DV_TRY(vary(evolution, asked.genomes, asked.derivations));
+    DV_TRY(vary(evolution, count + count % 2));
     asked.genomes->count = count;
     if (asked.genomes == asked.derivations)
         return DV_OK;
@@ -83,9 +113,7 @@ dv_status dv_add_offspring(dv_evolution *evolution, dv_individuals batch) {
     evolution->bred += count;
     if (young.derivations->count || batch.genomes != evolution->search.asked.genomes)
         return dv_extend_both(young, batch, 0, count);
-    if (young.genomes != young.derivations)
-        trade(young.genomes, batch.genomes);
-    trade(young.derivations, batch.derivations);
+    trade_both(young, batch);
     return DV_OK;
 }
 
@@ -102,7 +130,7 @@ static dv_status keep(const dv_turnover *turnover, const int64_t *kept, int64_t 
 }
 
 dv_status dv_replace(dv_evolution *evolution, const int64_t *kept) {
-    int64_t size = evolution->size, count = evolution->planned;
+    int64_t size = evolution->search.size, count = evolution->planned;
     int64_t first = size + evolution->young.derivations->count - count;
     /* The young's costs follow the parents' in one array. */
     const double *by_place = evolution->search.population.costs;
@@ -116,21 +144,25 @@ dv_status dv_replace(dv_evolution *evolution, const int64_t *kept) {
     return DV_OK;
 }
 
-/* The surviving parents are set aside first, so the new population can take the old one's memory
- * and three copies never meet. */
+/* The parents that survive join the young, whose rows then take the place of theirs. */
 dv_status dv_settle(dv_evolution *evolution) {
     dv_individuals parents = evolution->search.population, young = evolution->young;
-    int64_t size = evolution->size, *places = evolution->places, elders = 0;
-    for (int64_t at = 0; at < size; at++)
-        if (places[at] < size)
-            evolution->elders[elders] = at, evolution->chosen[elders++] = places[at];
+    int64_t size = evolution->search.size, *places = evolution->places, elders = 0;
+    for (int64_t at = 0; at < size; at++) {
+        bool is_elder = places[at] < size;
+        if (is_elder)
+            evolution->elders[elders] = at,
+            evolution->chosen[elders] = evolution->homes[places[at]];
+        places[at] = is_elder ? young.derivations->count + elders++ : places[at] - size;
+    }
     evolution->elder_count = elders;
-    DV_TRY(gather_both(evolution->spare, parents, (dv_individuals){0}, evolution->chosen, elders));
-    for (int64_t at = 0, elder = 0; at < size; at++)
-        places[at] = places[at] < size ? elder++ : places[at] - size + elders;
-    DV_TRY(gather_both(parents, evolution->spare, young, places, size));
+    DV_TRY(append_both(young, parents, (dv_individuals){0}, evolution->chosen, elders));
     for (int64_t at = 0; at < size; at++)
-        places[at] = at, parents.costs[at] = evolution->costs[at];
+        evolution->homes[at] = places[at], places[at] = at,
+        parents.costs[at] = evolution->costs[at];
+    trade_both(parents, young);
+    if (evolution->offspring <= evolution->search.batch)
+        trade_both(young, evolution->search.asked); /* which had lent them its memory */
     dv_clear(young);
     evolution->search.generation_ended = true;
     return DV_OK;

@@ -1,11 +1,14 @@
-/* The bookkeeping of select, vary and replace. No individual is moved until its generation ends. */
+/* The bookkeeping of select, vary and replace. Offspring stay in the rows in which they were bred.
+ */
 #pragma once
 #include "derivo/kernels.h"
 
 /* The parents of a generation have the places from 0, and its offspring those that follow. */
 typedef struct {
     dv_search search; /* its `population` holds the parents */
-    dv_individuals young, spare;
+    dv_individuals young;
+    dv_rows *spare; /* for genomes */
+    int64_t *homes; /* the search's: the row of the parent in each place */
 
     /* A step without an address is left to Python. A decoder is not needed for trees. */
     dv_kernel selection, decoder, replacement;
@@ -13,11 +16,11 @@ typedef struct {
     int64_t operator_count;
     dv_generator *generator;
 
-    int64_t size, brood, offspring; /* of the population, of each step, of each generation */
-    int64_t *places;                /* of the present members */
-    double *costs;                  /* of the same */
-    int64_t *chosen;                /* the present brood's parents, as members */
-    int64_t *picked;                /* the present batch's parents, as places */
+    int64_t brood, offspring; /* of each step, of each generation */
+    int64_t *places;          /* of the present members */
+    double *costs;            /* of the same */
+    int64_t *chosen;          /* the present brood's parents, as members */
+    int64_t *picked;          /* the present batch's parents, as rows */
 
     int64_t *elders, elder_count; /* the members that outlived the latest generation */
 
@@ -27,6 +30,10 @@ typedef struct {
 } dv_evolution;
 
 dv_status dv_load(dv_evolution *evolution, dv_rows *genomes, dv_rows *derivations);
+
+/* Of the individuals in those places. The young's rows are numbered on from the parents'. */
+void dv_find_rows(const dv_evolution *evolution, int64_t *rows, const int64_t *places,
+                  int64_t count);
 
 /* Starts a brood of at most `most`, and selects if it can. Parents come in pairs. */
 dv_status dv_plan_brood(dv_evolution *evolution, int64_t most);

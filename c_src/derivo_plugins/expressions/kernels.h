@@ -184,8 +184,8 @@ int64_t dv_scan(const dv_language *language, const char *text);
 
 /* ---- Translating: compiling derivations without their text ---- */
 
-/* The place of a step, or 0 at the end. If its upper half is all ones, the derivation's next
- * production number is read and added to the lower half. */
+/* The place of a step in bytes, or 0 at the end. If its upper half is all ones, the derivation's
+ * next production number is read, and the place moves on by so many steps. */
 typedef uint64_t dv_state;
 
 typedef struct {

@@ -14,7 +14,7 @@ static double number_in_range(const dv_grammar *grammar, uint32_t number) {
 /* Returns the number of nodes. `starts` gets the first node of each value that is alive. */
 static DV_INLINE uint32_t translate_row(dv_node *nodes, const dv_translator *translator, dv_row row,
                                         dv_state *waiting, uint32_t *starts) {
-    const dv_step *steps = translator->steps;
+    const char *steps = (const char *)translator->steps;
     uint32_t count = 1;
     int64_t at = 0, alive = 0, deepest = 0;
     /* The latest of the waiting states is held apart, so that no step waits for the stack. */
@@ -22,7 +22,8 @@ static DV_INLINE uint32_t translate_row(dv_node *nodes, const dv_translator *tra
     waiting += 2;
     for (dv_state state = translator->start; state;) {
         uint32_t reads = (uint32_t)(state >> 32);
-        const dv_step *step = steps + (uint32_t)(state + (dv_get(row, at) & reads));
+        uint32_t place = (uint32_t)state + (dv_get(row, at) * (uint32_t)sizeof(dv_step) & reads);
+        const dv_step *step = (const dv_step *)(steps + place);
         dv_state earlier = waiting[-1];
         at += reads & 1;
         state = step->next | (latest & step->resumes);

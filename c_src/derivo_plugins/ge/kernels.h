@@ -53,7 +53,8 @@ typedef struct {
 
 /* Crosses neighbours. Its settings are a dv_crossing. */
 dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_rows *genomes,
-                                 const dv_rows *trees, dv_generator *generator);
+                                 const dv_rows *trees, const int64_t *picked, int64_t count,
+                                 dv_generator *generator);
 
 typedef struct {
     double probability;
@@ -65,7 +66,7 @@ typedef struct {
 
 void dv_tabulate_gaps(dv_mutating *how);
 
-/* Its settings are a dv_mutating. */
+/* In place. Its settings are a dv_mutating. */
 dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
                            const dv_rows *trees, dv_generator *generator);
 
@@ -78,6 +79,6 @@ typedef struct {
     dv_kernel decoder;
 } dv_redrawing;
 
-/* Codon mutation with a chance of its own for each genome. Its settings are a dv_redrawing. */
+/* The same, with a chance of its own for each genome. Its settings are a dv_redrawing. */
 dv_status dv_redraw_codons(const void *settings, dv_rows *out, const dv_rows *genomes,
                            const dv_rows *trees, dv_generator *generator);

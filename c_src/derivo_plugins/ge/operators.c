@@ -34,6 +34,10 @@ static inline parent parent_at(dv_tally *tally, const dv_rows *genomes, const dv
     return (parent){genome, used};
 }
 
+static inline int64_t row_of(const int64_t *picked, int64_t index) {
+    return picked ? picked[index] : index;
+}
+
 static int64_t draw_cut(dv_random *random, int64_t range) {
     return range ? 1 + (int64_t)dv_below(random, (uint64_t)range) : 0;
 }
@@ -49,13 +53,15 @@ static dv_status append_child(dv_rows *out, dv_row head, int64_t head_cut, dv_ro
 }
 
 static dv_status cross_pairs(dv_rows *out, dv_tally *tally, const dv_rows *genomes,
-                             const dv_rows *trees, dv_crossing crossing, uint64_t seed) {
+                             const dv_rows *trees, const int64_t *picked, int64_t count,
+                             dv_crossing crossing, uint64_t seed) {
     int64_t max_length = crossing.mapper->max_length;
     dv_random random = dv_seeded(seed);
-    DV_TRY(dv_reserve(out, genomes->count, genomes->offsets[genomes->count]));
-    for (int64_t index = 0; index + 1 < genomes->count; index += 2) {
-        parent first = parent_at(tally, genomes, trees, index, &crossing);
-        parent second = parent_at(tally, genomes, trees, index + 1, &crossing);
+    DV_TRY(
+        dv_reserve(out, count, genomes->offsets[count < genomes->count ? count : genomes->count]));
+    for (int64_t index = 0; index + 1 < count; index += 2) {
+        parent first = parent_at(tally, genomes, trees, row_of(picked, index), &crossing);
+        parent second = parent_at(tally, genomes, trees, row_of(picked, index + 1), &crossing);
         dv_row mother = first.codons, father = second.codons;
         int64_t mother_cut = 0, father_cut = 0;
         bool crossed = dv_chance(&random, crossing.probability), fixed = crossing.fixed;
@@ -73,7 +79,7 @@ static dv_status cross_pairs(dv_rows *out, dv_tally *tally, const dv_rows *genom
         DV_TRY(append_child(out, mother, mother_cut, father, father_cut));
         DV_TRY(append_child(out, father, father_cut, mother, mother_cut));
     }
-    return genomes->count % 2 ? dv_append_copy(out, genomes, genomes->count - 1) : DV_OK;
+    return count % 2 ? dv_append_copy(out, genomes, row_of(picked, count - 1)) : DV_OK;
 }
 
 /* Maps genomes that came without their trees. The caller frees `mapped`. */
@@ -87,7 +93,8 @@ static dv_status find_trees(const dv_rows **trees, dv_rows **mapped, dv_kernel d
 }
 
 dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_rows *genomes,
-                                 const dv_rows *trees, dv_generator *generator) {
+                                 const dv_rows *trees, const int64_t *picked, int64_t count,
+                                 dv_generator *generator) {
     const dv_crossing *crossing = settings;
     dv_rows *mapped = NULL;
     dv_tally tally = {0};
@@ -97,7 +104,8 @@ dv_status dv_one_point_crossover(const void *settings, dv_rows *out, const dv_ro
     else
         trees = NULL;
     if (status == DV_OK && (status = dv_open_tally_for(&tally, crossing->mapper, trees)) == DV_OK)
-        status = cross_pairs(out, &tally, genomes, trees, *crossing, dv_seed_from(generator));
+        status = cross_pairs(out, &tally, genomes, trees, picked, count, *crossing,
+                             dv_seed_from(generator));
     free(tally.after);
     dv_free_rows(mapped);
     return status;
@@ -150,7 +158,6 @@ dv_status dv_mutate_codons(const void *settings, dv_rows *out, const dv_rows *ge
                            const dv_rows *trees, dv_generator *generator) {
     (void)trees;
     const dv_mutating *how = settings;
-    DV_TRY(dv_extend(out, genomes, 0, genomes->count));
     dv_random random = dv_seeded(dv_seed_from(generator));
     double scale = dv_gap_scale(how->rate);
     int64_t place = dv_gap(&random, scale), width = genomes->width;
@@ -170,7 +177,6 @@ dv_status dv_redraw_codons(const void *settings, dv_rows *out, const dv_rows *ge
     const dv_redrawing *how = settings;
     dv_rows *mapped = NULL;
     dv_tally tally = {0};
-    DV_TRY(dv_extend(out, genomes, 0, genomes->count));
     dv_random random = dv_seeded(dv_seed_from(generator));
     dv_status status =
         how->within_used ? find_trees(&trees, &mapped, how->decoder, genomes) : DV_OK;

@@ -97,7 +97,7 @@ class Population:
             objectives=objectives,
             genome=self.genomes[index].copy(),
             derivation=self.derivations[index].copy(),
-            height=int(self.derivations.heights[index]),
+            height=self.derivations.pointer.shapes[index].height,
             grammar=self.derivations.grammar,
             columns={name: column[index].copy() for name, column in self.columns.items()},
         )

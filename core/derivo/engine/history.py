@@ -53,9 +53,11 @@ class History(Mapping[str, list[float]]):
     def table(self, rows: Floats) -> None:
         self._values = array("d", rows.tobytes())
 
-    def record(self, budget: Budget, derivations: Pointer, costs: Pointer) -> None:
+    def record(
+        self, budget: Budget, derivations: Pointer, homes: Pointer, costs: Pointer, size: int
+    ) -> None:
         counts = budget.generations - 1, budget.individuals, budget.evaluations
-        lib.dv_summarise(derivations, costs, *counts, self._row)
+        lib.dv_summarise(derivations, homes, costs, size, *counts, self._row)
         self._values.frombytes(self._row_bytes)
 
     def extend(self, rows: Floats) -> None:

@@ -76,9 +76,9 @@ class Confirmation:
 
     def probe(self) -> None:
         """Score the best again. If the fitness is noisy, the best takes its mean on fresh seeds."""
-        evaluator, best = self._evaluator, self._evaluator.best.individual
-        left = evaluator.budget.evaluations_left
-        if self.noisy is False or best is None or evaluator.best.cost == math.inf or left <= 0:
+        evaluator, left = self._evaluator, self._evaluator.budget.evaluations_left
+        best = None if self.noisy is False else evaluator.best.individual
+        if best is None or evaluator.best.cost == math.inf or left <= 0:
             return
         costs = self._draws(best.phenotype, min(self._scorings() if self.noisy else PROBES, left))
         if self.noisy or not np.allclose(

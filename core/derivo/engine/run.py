@@ -22,7 +22,7 @@ from derivo.engine.setup import Setup
 from derivo.engine.stretch import Stretch
 from derivo.errors import SettingError, within
 from derivo.grammar import Grammar
-from derivo.native import Floats, doubles
+from derivo.native import NULL, Floats, doubles
 from derivo.protocols import Caller, Objective, Search, declared
 from derivo.registry.components import Spec, blame
 from derivo.signals import sigterm_as_interrupt
@@ -37,7 +37,7 @@ def checked_seed(seed: object) -> int:
     """The seed itself, or a fresh one for None."""
     if seed is None:
         return secrets.randbits(32)
-    if not isinstance(seed, Integral) or int(seed) < 0:
+    if not isinstance(seed, (int, Integral)) or int(seed) < 0:
         raise SettingError(
             f"seed is {seed!r}, but must be a whole number of at least 0.", key="seed"
         )
@@ -161,12 +161,12 @@ class Run:
 
     def _record(self) -> None:
         if self._stretch is not None:
-            members = self._stretch.search.population
-            self.history.record(self.budget, members.derivations, members.costs)
+            search = self._stretch.search
+            members, size = search.population, search.size
+            self.history.record(self.budget, members.derivations, search.homes, members.costs, size)
         elif (population := self.search.population) is not None:
-            self.history.record(
-                self.budget, population.derivations.pointer, doubles(population.costs)
-            )
+            trees, costs = population.derivations.pointer, doubles(population.costs)
+            self.history.record(self.budget, trees, NULL, costs, trees.count)
         if self.setup.metrics or self.objective.test:
             self.history.add(self._measures())
 

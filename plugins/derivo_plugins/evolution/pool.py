@@ -60,15 +60,11 @@ class Pool:
         search.ask = ffi.cast("void *", ffi.addressof(lib, "dv_ask"))
         search.tell = ffi.cast("void *", ffi.addressof(lib, "dv_tell"))
         search.batch, search.generation_ended = min(brood, BATCH), True
-        pool.size, pool.brood, pool.offspring, pool.generator = (
-            size,
-            brood,
-            offspring,
-            generator_of(rng),
-        )
+        search.size, pool.brood, pool.offspring = size, brood, offspring
+        pool.generator = generator_of(rng)
         self._by_place, self.costs = np.empty(size + offspring), np.empty(size)
         self._places, self._chosen = np.arange(size), np.empty(max(size, brood + 1), np.int64)
-        self._elders = np.empty(size, np.int64)
+        self._elders, self._homes = np.empty((2, size), np.int64)
         self._memory: dict[str, Any] = {
             "asked": doubles(np.empty(search.batch)),
             "picked": ffi.new("int64_t[]", search.batch + 1),
@@ -80,7 +76,8 @@ class Pool:
             int64s(self._chosen),
         )
         pool.picked, pool.operators = self._memory["picked"], self._memory["operators"]
-        pool.elders = int64s(self._elders)
+        pool.elders, pool.homes = int64s(self._elders), int64s(self._homes)
+        search.homes = pool.homes
         pool.operator_count = len(self._memory["operators"])
         for name in ("selection", "decoder", "replacement"):
             if kernel := getattr(steps, name):
@@ -100,7 +97,8 @@ class Pool:
     def _release(self) -> None:
         """Between generations, give back the memory that the offspring took."""
         self.pointer.young = self._blank("young", self.search.population.costs + len(self.costs))
-        self.pointer.spare = self._blank("spare", ffi.NULL)
+        self._memory["spare"] = spare = self._genomes.blank_like()
+        self.pointer.spare = spare.pointer
 
     def suits(self, population: Population) -> bool:
         """Whether its rows are of the kinds that this pool holds."""
@@ -124,13 +122,9 @@ class Pool:
         )
 
     def population(self) -> Population:
-        if not self.search.generation_ended:
-            return self._at(self._places)
-        if len(self.costs) > BATCH:
+        if self.search.generation_ended and len(self.costs) > BATCH:
             self._release()
-        return self._population(
-            *self._copies(self.search.population), self.costs.copy(), self._columns
-        )
+        return self._at(self._places)
 
     def _copies(self, individuals: Pointer) -> tuple[Rows, Any]:
         trees = self._trees.copy_of(individuals.derivations)
@@ -149,8 +143,10 @@ class Pool:
 
     def _at(self, places: Indices) -> Population:
         (old_genomes, old_trees), (genomes, trees) = self._memory["parents"], self._memory["young"]
-        trees = old_trees.take(places, trees)
-        genomes = trees if self._genomes is self._trees else old_genomes.take(places, genomes)
+        rows = int64s(homes := np.empty_like(places))
+        lib.dv_find_rows(self.pointer, rows, int64s(places), len(places))
+        trees = old_trees.take(homes, trees)
+        genomes = trees if self._genomes is self._trees else old_genomes.take(homes, genomes)
         columns = self._columns and self._columns_at(places)
         return self._population(genomes, trees, self._by_place.take(places), columns)
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _HOLE = Meaning(op="argument")
 _IN_NUMBERS = "0123456789.-"
-_READS, _ALL = 2**32 - 1, 2**64 - 1
+_READS, _ALL, _STEP = 2**32 - 1, 2**64 - 1, ffi.sizeof("dv_step")
 
 
 class _Emit(NamedTuple):
@@ -153,13 +153,13 @@ class _Machine:
         """A new state with a step for each of the rule's productions."""
         first = len(self.steps) - self._tables.firsts[rule]
         self.steps += [{}] * self._tables.counts[rule]
-        return _READS << 32 | first & _READS
+        return _READS << 32 | first * _STEP & _READS
 
     def _fill(self, state: int, scripts: Sequence[Script]) -> None:
         for choice, group in groupby(scripts, lambda script: script[0]):
             assert isinstance(choice, Choice)
             step = self._step([script[1:] for script in group])
-            self.steps[(state + choice.number) & _READS] = step
+            self.steps[((state + choice.number * _STEP) & _READS) // _STEP] = step
 
     def _state(self, scripts: Sequence[Script]) -> int:
         action = scripts[0][0]
@@ -170,7 +170,7 @@ class _Machine:
             return state
         step = self._step(scripts)
         self.steps.append(step)
-        return len(self.steps) - 1
+        return (len(self.steps) - 1) * _STEP
 
     def _step(self, scripts: Sequence[Script]) -> dict[str, Any]:
         step: dict[str, Any] = {}

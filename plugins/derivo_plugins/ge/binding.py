@@ -126,7 +126,7 @@ class Mapper:
     ) -> Kernel:
         fields = self._pointer, probability, fixed, within_used, max_tail, self.decoder.struct
         settings = ffi.new("dv_crossing *", fields)
-        return Kernel(ffi.addressof(lib, "dv_one_point_crossover"), settings, self)
+        return Kernel(ffi.addressof(lib, "dv_one_point_crossover"), settings, self, picks=True)
 
     def redrawing(
         self, probability: float, rate: float, events: float, within_used: bool
@@ -134,9 +134,13 @@ class Mapper:
         chances = probability, rate, events
         fields = self._pointer, *chances, self.codon_bits, within_used, self.decoder.struct
         settings = ffi.new("dv_redrawing *", fields)
-        return Kernel(ffi.addressof(lib, "dv_redraw_codons"), settings, self, width=self.width)
+        return Kernel(
+            ffi.addressof(lib, "dv_redraw_codons"), settings, self, width=self.width, in_place=True
+        )
 
     def mutation(self, probability: float, rate: float, bitwise: bool) -> Kernel:
         settings = ffi.new("dv_mutating *", (probability, rate, self.codon_bits, bitwise))
         lib.dv_tabulate_gaps(settings)
-        return Kernel(ffi.addressof(lib, "dv_mutate_codons"), settings, width=self.width)
+        return Kernel(
+            ffi.addressof(lib, "dv_mutate_codons"), settings, width=self.width, in_place=True
+        )
