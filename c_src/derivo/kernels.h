@@ -188,7 +188,7 @@ typedef struct {
 
 /* A search that asks and is told in C. */
 typedef struct dv_search {
-    dv_status (*ask)(struct dv_search *search, int64_t most);
+    dv_status (*ask)(struct dv_search *search, int64_t most); /* NULL leaves both to Python */
     dv_status (*tell)(struct dv_search *search);
     dv_individuals asked;      /* their costs are filled in before `tell` */
     dv_individuals population; /* between two generations: `size` members, and their costs */

@@ -137,7 +137,7 @@ class Search(Protocol):
         return False
 
     def compiled(self) -> Pointer | None:
-        """A `dv_search *`, if it can ask and be told without Python."""
+        """A `dv_search *`, if it holds its population in C, and perhaps asks and is told there."""
         return None
 
 

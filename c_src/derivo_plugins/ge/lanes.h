@@ -120,10 +120,10 @@ static DV_INLINE dv_status map_in_lanes(dv_rows *out, int64_t *places, const dv_
         }
         DV_UNROLLED for (int each = 0; each < LANES; each++) {
             lane *lane = &lanes[each];
-            progress state = states[each];
+            const progress *state = &states[each];
             memcpy(lane->choices + lane->read, lane->chosen, sizeof lane->chosen);
-            int64_t waiting = state.top - lane->bottom;
-            dv_shape shape = {(uint32_t)state.highest[7], state.sums[2], state.sums[3]};
+            int64_t waiting = state->top - lane->bottom;
+            dv_shape shape = {(uint32_t)state->highest[7], state->sums[2], state->sums[3]};
             /* Each waiting site will take a codon. */
             bool fits =
                 (shape.nodes + waiting <= lane->room) & (shape.height <= mapper->limits.height);

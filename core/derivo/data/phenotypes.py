@@ -79,9 +79,13 @@ class Phenotypes:
         return self._rows[index][:-1].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
+        return iter(self.tolist())
+
+    def tolist(self) -> list[str]:
         rows = self.pointer
-        content = ffi.buffer(rows.values, rows.offsets[self.count])
-        return iter(str(content, "utf-8").split("\0")[:-1])
+        texts = str(ffi.buffer(rows.values, rows.offsets[self.count]), "utf-8").split("\0")
+        del texts[-1]
+        return texts
 
     def __repr__(self) -> str:
         return f"<{self.count} Phenotypes>"

@@ -58,11 +58,9 @@ class Population:
     """The first objective, by which individuals rank unless a component asks for more."""
 
     def __attrs_post_init__(self) -> None:
-        self.scores.setflags(write=False)
         self.costs = self.scores[:, 0].ravel()
-        self.costs.setflags(write=False)
-        for array in self.columns.values():
-            array.setflags(write=False)
+        for array in (self.scores, self.costs, *self.columns.values()):
+            array.setflags(False)
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -1,6 +1,7 @@
 """Sequences of unequal length, such as the genomes of a population."""
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -48,31 +49,34 @@ class Rows:
     def __init__(self, values: ArrayLike, offsets: ArrayLike, width: int = 4) -> None:
         """Copy the arrays, keeping each value in `width` bytes: 1, 2 or 4."""
         values, offsets = np.asarray(values), np.asarray(offsets)
-        if values.ndim != 1 or (values.size and values.dtype.kind not in "iub"):
-            raise PluginError("values must be a flat array of integers")
-        if width not in (1, 2, 4):
-            raise PluginError("the width of values must be 1, 2 or 4 bytes")
-        if values.size and not 0 <= int(values.min()) <= int(values.max()) < 256**width:
-            raise PluginError(f"values must lie from 0 to {256**width - 1}")
         if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or not offsets.size:
             raise PluginError("offsets must be a flat array of integers")
         if offsets[0] != 0 or offsets[-1] != values.size or (offsets[1:] < offsets[:-1]).any():
             raise PluginError("offsets must rise from 0 to the number of values")
-        content = ffi.from_buffer("uint8_t[]", np.ascontiguousarray(values, f"u{width}"))
-        bounds = native.int64s(np.ascontiguousarray(offsets, np.int64))
-        source = ffi.new("dv_rows *", (content, bounds, native.NULL, offsets.size - 1, width))
+        self._fill(values, native.int64s(np.ascontiguousarray(offsets, np.int64)), width)
+
+    def _fill(self, values: NDArray[Any], offsets: Pointer, width: int) -> None:
+        if values.ndim != 1 or (values.size and values.dtype.kind not in "iub"):
+            raise PluginError("values must be a flat array of integers")
+        if width not in _TYPES:
+            raise PluginError("the width of values must be 1, 2 or 4 bytes")
+        narrow = values.astype(_TYPES[width], "C")
+        if np.count_nonzero(narrow != values):
+            raise PluginError(f"values must lie from 0 to {256**width - 1}")
+        content = ffi.from_buffer("uint8_t[]", narrow)
+        source = ffi.new("dv_rows *", (content, offsets, native.NULL, len(offsets) - 1, width))
         self.pointer, self.width = allocate(width), width
         check(lib.dv_rows_extend(self.pointer, source, 0, source.count))
 
     @staticmethod
     def of(rows: Iterable[ArrayLike], width: int = 4) -> "Rows":
         """Rows from one list or array each."""
-        arrays = [np.asarray(row) for row in rows]
-        if any(array.ndim != 1 for array in arrays):
+        arrays, made = list(map(np.asarray, rows)), object.__new__(Rows)
+        if not {array.ndim for array in arrays} <= {1}:
             raise PluginError("each row must be a flat sequence of integers")
-        offsets = np.cumsum([0, *map(len, arrays)])
-        filled = [array for array in arrays if array.size]
-        return Rows(np.concatenate(filled) if filled else [], offsets, width)
+        offsets = ffi.new("int64_t[]", [0, *accumulate(map(len, arrays))])
+        made._fill(np.concatenate([*filter(len, arrays)] or [[]]), offsets, width)
+        return made
 
     @staticmethod
     def join(parts: Iterable["Rows"]) -> Any:

@@ -26,9 +26,11 @@ def vary_each(
     chosen = rng.random(len(genomes) // parents) < probability
     if isinstance(genomes, Derivations):
         chosen &= genomes.valid[: len(chosen) * parents].reshape(-1, parents).all(axis=1)
+    if not np.count_nonzero(chosen):
+        return genomes
     values, offsets = genomes.values.astype(np.int64), genomes.offsets.tolist()
     rows: list[Any] = list(map(values.__getitem__, map(slice, offsets, offsets[1:])))
-    for first in (np.flatnonzero(chosen) * parents).tolist():
+    for first in (chosen.nonzero()[0] * parents).tolist():
         children = vary(*rows[first : first + parents])
         if not isinstance(children, Sequence) or len(children) != parents:
             raise PluginError(f"it must return {parents} children")

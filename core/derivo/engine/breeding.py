@@ -1,6 +1,7 @@
 """Starts a setup's components, calls them, and checks what they return before anything reads it."""
 
 import copy
+from itertools import accumulate
 from typing import Any
 
 import attrs
@@ -119,10 +120,10 @@ class Breeder(Context):
     def _varied_exclusively(self, parents: Population, acted: NDArray[np.bool_] | None) -> Rows:
         """Deal the pairs out among the operators. Those left over are copied."""
         pairs = self.rng.permutation(len(parents) // 2)
-        order = (2 * pairs[:, None] + (0, 1)).ravel()
-        stops = 2 * self.rng.multinomial(len(pairs), self._odds).cumsum()
+        order = np.arange(2 * len(pairs)).reshape(-1, 2).take(pairs, 0).ravel()
+        shares = self.rng.multinomial(len(pairs), self._odds).tolist()
         children, start = RowsJoiner(), 0
-        for number, stop in enumerate(stops[:-1]):
+        for number, stop in enumerate(accumulate(2 * share for share in shares[:-1])):
             if stop > start:
                 self.parents = own = parents.take(order[start:stop])
                 children.add(varied := self._apply(number, own.genomes))

@@ -82,7 +82,7 @@ class Stretch:
     def __init__(self, search: Pointer, context: "RunContext") -> None:
         self.search, self._context, self._batch = search, context, search.batch
         self._evaluator: Evaluator = context.evaluator
-        self._scoring = context.cached(Scoring.of)
+        self._scoring = context.cached(Scoring.of) if search.ask else None
         self._trees = Derivations.blank_for(context.grammar)
         self._genomes: Rows = self._trees
         if search.asked.genomes != search.asked.derivations:

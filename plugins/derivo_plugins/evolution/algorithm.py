@@ -36,7 +36,6 @@ class EvolutionSearch:
         self.generation_ended, self._is_stale = True, False
         self._pool: Pool | None = None
         self._population: Population | None = None
-        self._compiled: Pointer | None = None
         self._brood(setup.population)
 
     def _brood(self, size: int) -> int:
@@ -58,9 +57,8 @@ class EvolutionSearch:
         if pool is None or len(pool.costs) != len(population) or not pool.suits(population):
             brood, steps = self._brood(len(population)), self._steps(population)
             offspring = self._offspring or max(brood, len(population))
-            pool = Pool(population, min(brood, offspring), offspring, steps, self._context.rng)
-            is_compiled = steps.selection and steps.replacement and steps.operators is not None
-            self._pool, self._compiled = pool, pool.search if is_compiled else None
+            rng = self._context.rng
+            pool = self._pool = Pool(population, min(brood, offspring), offspring, steps, rng)
         pool.load(population)
 
     @property
@@ -87,9 +85,10 @@ class EvolutionSearch:
         )
 
     def compiled(self) -> Pointer | None:
-        if self._compiled is not None:
+        search = self._pool and self._pool.search
+        if search and search.ask:
             self._population = None
-        return self._compiled
+        return search
 
     def ask(self, most: int) -> Candidates:
         context, pool = self._context, self._pool

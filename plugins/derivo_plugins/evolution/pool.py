@@ -57,7 +57,8 @@ class Pool:
         )
         self.pointer = pool = ffi.new("dv_evolution *")
         self.search = search = ffi.addressof(pool[0], "search")
-        search.ask = ffi.cast("void *", ffi.addressof(lib, "dv_ask"))
+        if steps.selection and steps.replacement and steps.operators is not None:
+            search.ask = ffi.cast("void *", ffi.addressof(lib, "dv_ask"))
         search.tell = ffi.cast("void *", ffi.addressof(lib, "dv_tell"))
         search.batch, search.generation_ended = min(brood, BATCH), True
         search.size, pool.brood, pool.offspring = size, brood, offspring

@@ -4,7 +4,6 @@ import math
 import struct
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
@@ -47,7 +46,7 @@ class Direct:
         return Generators()
 
     def evaluate(self, phenotypes: Phenotypes, seed: int) -> Floats:
-        function, shape, texts = self._function, self._shape, list(phenotypes)
+        function, shape, texts = self._function, self._shape, phenotypes.tolist()
         if self._tells:
             function = partial(function, **self._problem.told(phenotypes.request))
             shape = self._problem.shape_for(phenotypes.request)
@@ -126,9 +125,9 @@ def _raised(error: BaseException) -> str:
     return reason
 
 
-def _are_many_plain_numbers(results: list[Any]) -> bool:
+def _are_plain_numbers(results: list[Any]) -> bool:
     """Their sum tells that six times as fast as their types do."""
-    if len(results) < 50 or type(results[0]) not in (float, int):
+    if type(results[0]) not in (float, int):
         return False
     with np.errstate(all="ignore"):
         return type(sum(results)) in (float, int)
@@ -136,10 +135,12 @@ def _are_many_plain_numbers(results: list[Any]) -> bool:
 
 def scores_of(results: list[Any], shape: Shape, phenotypes: Phenotypes) -> Floats:
     if shape.width == 1:
-        with suppress(TypeError, OverflowError, struct.error):
-            if _are_many_plain_numbers(results):
+        try:
+            if len(results) > 50 and _are_plain_numbers(results):
                 return np.frombuffer(struct.pack(f"{len(results)}d", *results))
             return np.frombuffer(reals(results))
+        except (TypeError, OverflowError, struct.error):
+            pass
     rows: list[list[float]] = []
     try:
         for result in results:
