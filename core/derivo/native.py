@@ -98,7 +98,7 @@ class Kernel:
         picks: bool = False,
     ) -> None:
         """`function` is `ffi.addressof(lib, name)`. `kept` is whatever the settings point to.
-        An operator needs genomes with values of at least `width` bytes. `dv_kernel` tells of the rest.
+        An operator needs values of at least `width` bytes. For the rest, see `dv_kernel`.
         """
         self.struct = ffi.new("dv_kernel *")[0]
         self.struct.address, self.struct.settings = ffi.cast("void *", function), settings
