@@ -14,6 +14,7 @@ from derivo_plugins import tables
 from derivo_plugins.fit import measures
 from derivo_plugins.fit.model import Model
 from derivo_plugins.fit.options import FitOptions
+from derivo_plugins.fit.printing import as_text
 from derivo_plugins.fit.splitting import split
 from derivo_plugins.fit.training import Trained, train
 
@@ -47,8 +48,6 @@ class FitReport:
 
     def __str__(self) -> str:
         """What `derivo fit` prints."""
-        from derivo_plugins.fit.printing import as_text
-
         return as_text(self)
 
     def _repr_html_(self) -> str:

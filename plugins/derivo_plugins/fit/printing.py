@@ -3,15 +3,17 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from numpy.typing import NDArray
 
 from derivo_plugins import tables
 from derivo_plugins.fit import exports
-from derivo_plugins.fit.holdout import FitReport, ScoredModel
 from derivo_plugins.fit.model import Model
+
+if TYPE_CHECKING:
+    from derivo_plugins.fit.holdout import FitReport, ScoredModel
 
 _TITLES = {"r2": "R2", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "f1": "F1"}
 _WIDEST = 62  # of a formula in the table of sizes
@@ -26,8 +28,8 @@ def finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def as_json(report: FitReport) -> str:
-    def scores(each: FitReport | ScoredModel) -> dict[str, Any]:
+def as_json(report: "FitReport") -> str:
+    def scores(each: "FitReport | ScoredModel") -> dict[str, Any]:
         model = each.model
         return {
             "formula": model.formula,
@@ -57,7 +59,7 @@ def _described(source: tables.Input) -> str | dict[str, str]:
     return {"column": source.column, "part": source.part} if source.part else source.column
 
 
-def as_text(report: FitReport) -> str:
+def as_text(report: "FitReport") -> str:
     main = "accuracy" if report.model.classes else "r2"
     parts = ("train", "test") if report.test else ("train",)
     headings = "".join(f"{f'{part} {_TITLES.get(main, main)}':>16}" for part in parts)
