@@ -46,16 +46,24 @@ dv_status dv_plan_brood(dv_evolution *evolution, int64_t most) {
                                   evolution->costs, evolution->search.size, evolution->generator);
 }
 
+/* The young's rows are numbered on from the parents'. */
 static inline int64_t row_of(const dv_evolution *evolution, int64_t place) {
     int64_t young = place - evolution->search.size;
     return young < 0 ? evolution->homes[place]
                      : evolution->search.population.derivations->count + young;
 }
 
-void dv_find_rows(const dv_evolution *evolution, int64_t *rows, const int64_t *places,
-                  int64_t count) {
+dv_status dv_copy_out(const dv_evolution *evolution, dv_individuals out, const int64_t *places,
+                      int64_t count) {
+    int64_t *rows = malloc((size_t)(count + 1) * sizeof *rows);
+    if (!rows)
+        return DV_NO_MEMORY;
+    dv_individuals parents = evolution->search.population;
     for (int64_t at = 0; at < count; at++)
-        rows[at] = row_of(evolution, places[at]);
+        rows[at] = row_of(evolution, places[at]), out.costs[at] = parents.costs[places[at]];
+    dv_status status = append_both(out, parents, evolution->young, rows, count);
+    free(rows);
+    return status;
 }
 
 /* Applies the operators in turn to the parents that have been picked. */

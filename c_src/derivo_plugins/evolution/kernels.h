@@ -31,9 +31,9 @@ typedef struct {
 
 dv_status dv_load(dv_evolution *evolution, dv_rows *genomes, dv_rows *derivations);
 
-/* Of the individuals in those places. The young's rows are numbered on from the parents'. */
-void dv_find_rows(const dv_evolution *evolution, int64_t *rows, const int64_t *places,
-                  int64_t count);
+/* Fills `out` with the individuals in those places. */
+dv_status dv_copy_out(const dv_evolution *evolution, dv_individuals out, const int64_t *places,
+                      int64_t count);
 
 /* Starts a brood of at most `most`, and selects if it can. Parents come in pairs. */
 dv_status dv_plan_brood(dv_evolution *evolution, int64_t most);

@@ -44,9 +44,10 @@ dv_status dv_grow_trees(dv_rows *out, const dv_grammar *grammar, dv_limits limit
 dv_status dv_tournament(const void *settings, int64_t *winners, int64_t count,
                         const double *fitness, int64_t population, dv_generator *generator);
 
-/* Draws in proportion to 1 / (1 + cost - floor); evenly if every cost is infinite. */
-dv_status dv_roulette(const double *fitness, int64_t population, double floor, int64_t *winners,
-                      int64_t count, uint64_t seed);
+/* Draws in proportion to 1 / (1 + cost - floor); evenly if every cost is infinite. Its setting is
+ * the highest that the floor may be. */
+dv_status dv_roulette(const void *settings, int64_t *winners, int64_t count, const double *fitness,
+                      int64_t population, dv_generator *generator);
 
 /* Individuals with the same errors are one kind. */
 typedef struct {

@@ -22,8 +22,11 @@ dv_status dv_tournament(const void *settings, int64_t *winners, int64_t count,
     return DV_OK;
 }
 
-dv_status dv_roulette(const double *fitness, int64_t population, double floor, int64_t *winners,
-                      int64_t count, uint64_t seed) {
+dv_status dv_roulette(const void *settings, int64_t *winners, int64_t count, const double *fitness,
+                      int64_t population, dv_generator *generator) {
+    double floor = *(const double *)settings;
+    for (int64_t index = 0; index < population; index++)
+        floor = fitness[index] < floor && isfinite(fitness[index]) ? fitness[index] : floor;
     double *totals = malloc((size_t)population * sizeof *totals), total = 0;
     if (!totals)
         return DV_NO_MEMORY;
@@ -32,7 +35,7 @@ dv_status dv_roulette(const double *fitness, int64_t population, double floor, i
             total += 1 / (1 + (fitness[index] - floor));
         totals[index] = total;
     }
-    dv_random random = dv_seeded(seed);
+    dv_random random = dv_seeded(dv_seed_from(generator));
     for (int64_t spin = 0; spin < count; spin++)
         winners[spin] = total > 0 ? dv_first_above(totals, population, dv_uniform(&random) * total)
                                   : dv_below(&random, (uint64_t)population);

@@ -140,11 +140,10 @@ class Population:
 
 
 def _shared(several: list[Columns]) -> list[str]:
-    return [
-        name
-        for name, column in several[0].items()
-        if all(name in each and each[name].shape[1:] == column.shape[1:] for each in several)
-    ]
+    names = list(several[0])
+    for each in several[1:]:
+        names = [n for n in names if n in each and each[n].shape[1:] == several[0][n].shape[1:]]
+    return names
 
 
 def taken(indices: Indices, first: Columns, second: Columns | None) -> dict[str, NDArray[Any]]:
@@ -154,7 +153,7 @@ def taken(indices: Indices, first: Columns, second: Columns | None) -> dict[str,
     found = {}
     for name in _shared([first, second]):
         one, other = first[name], second[name]
-        if one.ndim > 1 and one.shape[1] > 16 and one.dtype == other.dtype and len(other):
+        if one.ndim > 1 and one.size > 10_000 and one.dtype == other.dtype and len(other):
             # Joining the two first would copy a wide column twice.
             found[name] = other.take(indices - len(one), 0, mode="clip")
             found[name][indices < len(one)] = one[indices[indices < len(one)]]

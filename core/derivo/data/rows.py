@@ -31,7 +31,7 @@ def width_for(largest: int) -> int:
 def replacing(count: int, indices: Indices, newcomers: int) -> Indices:
     """The order that puts newcomers, numbered on from `count`, at the indices."""
     order = np.arange(count)
-    order[indices] = count + np.arange(newcomers)
+    order[indices] = np.arange(count, count + newcomers)
     return order
 
 

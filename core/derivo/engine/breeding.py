@@ -197,6 +197,6 @@ def _indices(returned: Any, count: int, among: int, kind: str, component: object
             f"it gave an array of {indices.dtype} of shape {indices.shape}, not {count} indices",
         )
     indices = indices.astype(_INDEX, copy=False)
-    if count and indices.view(np.uint64).max() >= among:
+    if count and np.count_nonzero(indices.view(np.uint64) >= among):
         raise blame(kind, component, "an index lies outside the population")
     return indices

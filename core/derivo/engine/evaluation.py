@@ -264,8 +264,9 @@ class Evaluator:
             agreement = np.nansum(np.sign(steps[0]) * np.sign(steps[1]))
             self._cases_are_scores = bool(agreement > 0) if agreement else None
         costs = -errors if self._cases_are_scores else errors
-        finite = np.isfinite(costs)
-        return {**fresh, "errors": costs if finite.all() else np.where(finite, costs, np.inf)}
+        if np.count_nonzero(finite := np.isfinite(costs)) < costs.size:
+            costs = np.where(finite, costs, np.inf)
+        return {**fresh, "errors": costs}
 
 
 def _signs(maximise: bool | None, objective: Objective, goal: float | None) -> tuple[float, ...]:

@@ -49,7 +49,8 @@ class Tables:
         self.most_folded = 0
         """The most single-production rules that are folded into one production."""
 
-        self._check_size(start)
+        if self._singles:
+            self._check_size(start)
         self._text = bytearray()
         self._arrays: dict[str, list[Any]] = {name: [] for name in _ELEMENTS}
         root = self._flatten(0, [Nonterminal(start)], depth=0)

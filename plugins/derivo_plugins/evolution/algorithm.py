@@ -8,7 +8,7 @@ from derivo import Candidates, Population, RunContext, settings
 from derivo.native import Indices, Pointer, Rng
 from derivo.protocols import Replacement, declared, kernel_of
 from derivo.registry import blame
-from derivo_plugins.evolution.pool import Costs, Pool, Steps
+from derivo_plugins.evolution.pool import BATCH, Costs, Pool, Steps
 
 
 @attrs.frozen
@@ -99,7 +99,8 @@ class EvolutionSearch:
             count = pool.plan(most)
             if pool.steps.selection is None:
                 pool.choose(context.choose(self._members(pool, self._by_costs[0]), count))
-        self._population = None
+        if len(pool.costs) > BATCH:
+            self._population = None  # its memory is needed
         if pool.steps.operators is not None:
             return Candidates(*pool.breed(), {}, context)
         parents, count = pool.next_parents()
@@ -115,7 +116,8 @@ class EvolutionSearch:
         if not pool.unbred:
             kept, by_costs = None, self._by_costs[1]
             if pool.steps.replacement is None:
-                kept = context.survivors(self._members(pool, by_costs), pool.brood(by_costs))
+                brood = scored if len(scored) == pool.pointer.planned else pool.brood(by_costs)
+                kept = context.survivors(self._members(pool, by_costs), brood)
             self._population = None
             pool.replace(kept)
         self.generation_ended = pool.search.generation_ended

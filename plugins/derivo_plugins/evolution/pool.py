@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from derivo import Population, Rows
+from derivo import Derivations, Population, Rows
 from derivo.data import Columns, taken
 from derivo.native import (
     Floats,
@@ -89,10 +89,12 @@ class Pool:
         self._columns: Columns = {}
         self._young_columns: list[Columns] = []
 
-    def _blank(self, name: str, costs: Pointer) -> tuple[Pointer, Pointer, Pointer]:
+    def _rows(self) -> tuple[Rows, Derivations]:
         trees = self._trees.blank_like()
-        genomes = trees if self._genomes is self._trees else self._genomes.blank_like()
-        self._memory[name] = genomes, trees
+        return trees if self._genomes is self._trees else self._genomes.blank_like(), trees
+
+    def _blank(self, name: str, costs: Pointer) -> tuple[Pointer, Pointer, Pointer]:
+        genomes, trees = self._memory[name] = self._rows()
         return genomes.pointer, trees.pointer, costs
 
     def _release(self) -> None:
@@ -127,29 +129,20 @@ class Pool:
             self._release()
         return self._at(self._places)
 
-    def _copies(self, individuals: Pointer) -> tuple[Rows, Any]:
-        trees = self._trees.copy_of(individuals.derivations)
-        is_tree = self._genomes is self._trees
-        return trees if is_tree else self._genomes.copy_of(individuals.genomes), trees
-
-    def _population(self, genomes: Rows, trees: Any, costs: Floats, columns: Columns) -> Population:
-        own = dict(columns)
-        return Population(genomes, trees, own.pop(_OBJECTIVES, costs[:, None]), self._signs, own)
-
     def _columns_at(self, places: Indices) -> Columns:
         young = self._young_columns
+        if places is self._places and not young:
+            return self._columns
         if len(young) > 1:
             young[:] = [{name: np.concatenate([each[name] for each in young]) for name in young[0]}]
         return taken(places, self._columns, young[0] if young else None)
 
     def _at(self, places: Indices) -> Population:
-        (old_genomes, old_trees), (genomes, trees) = self._memory["parents"], self._memory["young"]
-        rows = int64s(homes := np.empty_like(places))
-        lib.dv_find_rows(self.pointer, rows, int64s(places), len(places))
-        trees = old_trees.take(homes, trees)
-        genomes = trees if self._genomes is self._trees else old_genomes.take(homes, genomes)
-        columns = self._columns and self._columns_at(places)
-        return self._population(genomes, trees, self._by_place.take(places), columns)
+        (genomes, trees), scores = self._rows(), np.empty((len(places), 1))
+        out = genomes.pointer, trees.pointer, doubles(scores)
+        check(lib.dv_copy_out(self.pointer, out, int64s(places), len(places)))
+        columns = dict(self._columns_at(places)) if self._columns else {}
+        return Population(genomes, trees, columns.pop(_OBJECTIVES, scores), self._signs, columns)
 
     def plan(self, most: int) -> int:
         """Start a brood. Returns the number of its parents."""
@@ -163,10 +156,12 @@ class Pool:
     def unbred(self) -> int:
         return int(self.pointer.planned - self.pointer.bred)
 
-    def breed(self) -> tuple[Rows, Any]:
+    def breed(self) -> tuple[Rows, Derivations]:
         """The genomes and trees of the next batch."""
         check(lib.dv_breed(self.pointer))
-        return self._copies(self.search.asked)
+        genomes, trees = self._memory["asked rows"]
+        copy = trees.copy_of(trees.pointer)
+        return copy if genomes is trees else genomes.copy_of(genomes.pointer), copy
 
     def next_parents(self) -> tuple[Population, int]:
         """For a batch that Python varies, and the number of their children that count."""

@@ -84,23 +84,14 @@ def _min_nodes(grammar: Grammar) -> list[int]:
     ]
 
 
-def _entrants(fitness: Floats) -> int:
-    if fitness.ndim != 1 or not fitness.size:
-        raise ValueError("fitness must be a flat array with at least one value")
-    return fitness.size
-
-
 @lru_cache
 def tournament(size: int) -> Kernel:
     return Kernel(ffi.addressof(lib, "dv_tournament"), ffi.new("int64_t *", size))
 
 
-def roulette(fitness: Floats, floor: float, count: int, rng: Rng) -> Indices:
-    winners, entrants = np.empty(count, np.int64), _entrants(fitness)
-    check(
-        lib.dv_roulette(doubles(fitness), entrants, floor, int64s(winners), count, seed_from(rng))
-    )
-    return winners
+def roulette(floor: float = 0) -> Kernel:
+    """Costs count from the floor, or from the lowest if that is lower."""
+    return Kernel(ffi.addressof(lib, "dv_roulette"), ffi.new("double *", floor))
 
 
 def lexicase(errors: Floats, epsilons: Floats, copies: Indices, count: int, rng: Rng) -> Indices:
@@ -135,12 +126,14 @@ def lexicase_of_bits(
 
 
 def _winners(contest: Pointer, count: int, rng: Rng) -> Indices:
-    picks = np.sort(rng.integers(contest.cases, size=count))
+    picks = rng.integers(contest.cases, size=count)
+    picks.sort()
     step = max(1, _COMPARISONS_PER_CALL // (contest.kinds * contest.cases))
     for start in range(0, count, step):
         part = picks[start : start + step]
         check(lib.dv_lexicase(contest, int64s(part), len(part), seed_from(rng)))
-    return rng.permutation(picks)
+    rng.shuffle(picks)
+    return picks
 
 
 def _lexicase_index(errors: Floats, epsilons: Floats) -> list[Pointer]:

@@ -36,7 +36,7 @@ class Lexicase:
         errors, cases = fitness, fitness.shape[1]
         if self.sample < 1:
             errors = errors[:, rng.choice(cases, max(1, round(self.sample * cases)), replace=False)]
-        if (unknown := np.isnan(errors)).any():
+        if np.count_nonzero(unknown := np.isnan(errors)):
             errors = np.where(unknown, np.inf, errors)
         errors, epsilons = self._bars(errors)
         errors = np.ascontiguousarray(errors, np.float64)
@@ -61,11 +61,10 @@ class _OnPopulation:
     case_share: float
 
     def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
-        columns, valid = fitness.columns, np.flatnonzero(fitness.derivations.valid)
-        method = self.method
+        columns, method = fitness.columns, self.method
         sizes = fitness.derivations.choice_nodes if method.parsimony else None
-        is_plain = type(method) is Lexicase and method.sample == 1
-        if not (is_plain and "failures" in columns and valid.size):
+        in_bits = type(method) is Lexicase and method.sample == 1 and "failures" in columns
+        if not (in_bits and (valid := fitness.derivations.valid.nonzero()[0]).size):
             return method.select(fitness.errors, count, rng, *(() if sizes is None else (sizes,)))
 
         def winners(kinds: NDArray[Any], copies: Indices) -> Indices:
@@ -84,9 +83,10 @@ def _by_kinds(
     """Individuals with the same errors pass or fail together, so each kind is filtered once."""
     order = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel().argsort(kind="stable")
     ranked = rows.take(order, 0)
-    words = ranked.view(np.uint64)
-    starts = np.flatnonzero(np.append(True, (words[1:] != words[:-1]).any(axis=1)))
-    copies = np.diff(starts, append=len(rows))
+    words, is_edge = ranked.view(np.uint64), np.ones(len(rows) + 1, bool)
+    np.logical_or.reduce(words[1:] != words[:-1], 1, out=is_edge[1:-1])
+    edges = is_edge.nonzero()[0]
+    starts, copies = edges[:-1], edges[1:] - edges[:-1]
     kinds = winners(ranked.take(starts, 0), copies)
     if sizes is not None:
         smallest = np.minimum.reduceat(sizes := sizes.take(order), starts)

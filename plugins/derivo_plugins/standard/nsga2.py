@@ -32,10 +32,10 @@ class _Crowded:
 
 def _objectives(population: Population, parsimony: bool | None) -> Floats:
     """One that is not finite spoils all, or invalid individuals would pass for the smallest."""
-    objectives = population.objectives
+    objectives = population.scores
     if parsimony or (parsimony is None and len(population.signs) == 1):
-        objectives = np.column_stack((objectives, population.derivations.choice_nodes))
-    if np.isfinite(objectives).all():
+        objectives = np.concatenate((objectives, population.derivations.choice_nodes[:, None]), 1)
+    if not np.count_nonzero(np.isinf(population.scores)):
         return objectives
     return np.where(np.isfinite(objectives).all(axis=1, keepdims=True), objectives, np.inf)
 

@@ -43,17 +43,15 @@ class _BySize:
         return self.tournament.select(ranks + sizes / (sizes.max() + 1.0), count, rng)
 
 
-def _floor(fitness: Floats) -> float:
-    """Koza's standardised fitness is never negative, so negative costs count from the lowest."""
-    return float(np.min(fitness, where=np.isfinite(fitness), initial=0))
-
-
 @attrs.frozen
 class Roulette:
     """In proportion to adjusted fitness, 1 / (1 + cost) (Koza 1992)."""
 
     def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
-        return binding.roulette(fitness, _floor(fitness), count, rng)
+        return binding.roulette().select(fitness, count, rng)
+
+    def kernel(self, context: Context) -> Kernel:
+        return binding.roulette()
 
 
 @attrs.frozen
@@ -66,14 +64,16 @@ class GreedyOverSelection:
     probability: float = settings.probability(0.8, "Of drawing from the best group.")
 
     def select(self, fitness: Floats, count: int, rng: Rng) -> Indices:
-        order, floor = np.argsort(fitness, kind="stable"), _floor(fitness)
+        # Koza's standardised fitness is never negative, so negative costs count from the lowest.
+        floor = float(np.min(fitness, where=np.isfinite(fitness), initial=0))
+        order, wheel = np.argsort(fitness, kind="stable"), binding.roulette(floor)
         ranked = fitness[order]
         finite = int(np.isfinite(ranked).sum())
         totals = np.cumsum(1 / (1 + (ranked[:finite] - floor)))
         share = 320 / len(fitness) if self.share is None else self.share
         best = int(np.searchsorted(totals, share * totals[-1])) + 1 if finite else 0
         if best >= finite:
-            return binding.roulette(fitness, floor, count, rng)
-        greedy = binding.roulette(ranked[:best], floor, count, rng)
-        others = best + binding.roulette(ranked[best:], floor, count, rng)
+            return wheel.select(fitness, count, rng)
+        greedy = wheel.select(ranked[:best], count, rng)
+        others = best + wheel.select(ranked[best:], count, rng)
         return order[np.where(rng.random(count) < self.probability, greedy, others)]
