@@ -31,11 +31,22 @@ def load(name):
 
 def train(options):
     problem = TimetableSearch(instance=list(map(load, TRAINING)), steps=options.steps)
-    sizes = {"population": options.population, "generations": options.generations}
-    run = derivo.Run(derivo.Setup.of(problem, method="gphh", threads=1, **sizes), options.seed)
+    chosen = {
+        "population": options.population,
+        "generations": options.generations,
+        "initialiser": {"name": "seeded", "programs": [ANNEALER], "copies": 4, "rest": "grow"},
+        "operators": [
+            {"name": "subtree-crossover", "probability": 0.5},
+            {"name": "subtree-mutation", "probability": 0.5},
+        ],
+    }
+    run = derivo.Run(derivo.Setup.of(problem, method="gphh", threads=1, **chosen), options.seed)
     for _ in run:
         best = run.result().best
         print(f"{process_time():.0f} s: {best.fitness:.2f} {best.phenotype}", file=sys.stderr)
+    print(
+        f"{process_time():.0f} s: on fresh seeds {run.result().best.fitness:.2f}", file=sys.stderr
+    )
     print(run.result().best.phenotype)
 
 
@@ -61,9 +72,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("heuristic", type=Path, nargs="?")
-    parser.add_argument("--steps", type=int, default=5000)
-    parser.add_argument("--population", type=int, default=30)
-    parser.add_argument("--generations", type=int, default=10)
+    parser.add_argument("--steps", type=int, default=200_000)
+    parser.add_argument("--population", type=int, default=24)
+    parser.add_argument("--generations", type=int, default=14)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=2)
     parser.add_argument("--seeds", type=int, default=1)

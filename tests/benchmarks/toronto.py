@@ -1,13 +1,12 @@
 """Timetabling on the Toronto instances, on one thread. Every budget and time is in CPU seconds.
 
-python tests/benchmarks/toronto.py {thesis,construction,improvement,large} [options]
+python tests/benchmarks/toronto.py {thesis,construction,improvement} [options]
 """
 
 import argparse
 import itertools
 import math
 import os
-import resource
 import statistics
 import sys
 from pathlib import Path
@@ -15,12 +14,7 @@ from time import process_time
 from typing import NamedTuple
 
 import derivo
-from derivo_plugins.timetabling import (
-    Timetabling,
-    generate_instance,
-    read_instance,
-    solve,
-)
+from derivo_plugins.timetabling import Timetabling, read_instance, solve
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # for the checker of the tests
 from timetabling.reference import check, toronto_students
@@ -48,7 +42,6 @@ PUBLISHED = {
     "yor-f-83": Published(21, 34.405, 40.56, 40.73),
     "rye-s-93": Published(23, 7.838),
     "ute-s-92": Published(10, 24.76),
-    "pur-s-93": Published(42, 3.88),
 }
 
 
@@ -102,8 +95,8 @@ def timetables_met(problem, seed):
     setup = derivo.Setup.of(problem, method="gphh", threads=1)
     for number in itertools.count():
         run = derivo.Run(setup, seed, number)
-        (judge,) = problem.judges(0, run.objective.state)
-        yield from (judge.best() for _ in run)
+        (scorer,) = problem.scorers(0, run.objective.state)
+        yield from (scorer.best() for _ in run)
 
 
 def construction(options):
@@ -123,39 +116,19 @@ def construction(options):
         row(name, target, cost, gap(cost, target), beaten or "-", seconds)
 
 
-def solved(instance, options):
-    return solve(instance, seconds=options.seconds, seed=options.seed, jobs=1, clock=process_time)
-
-
 def improvement(options):
     """One run of the solver with its defaults."""
     row("Instance", "Best known", "Cost", "Gap %")
-    gaps = []
+    gaps, plan = [], {"seconds": options.seconds, "jobs": 1, "clock": process_time}
     for name, instance in instances(options, 12):
-        cost = checked_cost(name, solved(instance, options).by_name())
+        cost = checked_cost(name, solve(instance, seed=options.seed, **plan).by_name())
         gaps.append(gap(cost, PUBLISHED[name].best_known))
         row(name, PUBLISHED[name].best_known, cost, gaps[-1])
     print(f"Mean gap {statistics.mean(gaps):.2f}%")
 
 
-def large(options):
-    """Peak memory is that of the process so far, so the larger instance comes second."""
-
-    def megabytes():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-
-    row("Instance", "Exams", "Slots", "First cost", "Cost", "Peak MB")
-    purdue = read_instance(path_of("pur-s-93"), 42)
-    cost = checked_cost("pur-s-93", solved(purdue, options).by_name())
-    row("pur-s-93", purdue.exams, 42, solve(purdue, steps=0, seed=1).cost, cost, megabytes())
-    generated = generate_instance(10_000, 72)
-    best, first = solved(generated, options), solve(generated, steps=0, seed=1)
-    assert best.valid
-    row("generated", generated.exams, 72, first.cost, best.cost, megabytes())
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (thesis, construction, improvement, large)}
+    parts = {part.__name__: part for part in (thesis, construction, improvement)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seconds", type=float, default=60)

@@ -25,7 +25,7 @@ from derivo_plugins.expressions import BooleanCases, Language, RealCases, Vocabu
 from derivo_plugins.expressions.syntaxes import SYNTAXES
 from derivo_plugins.logic import LogicGrammar
 from derivo_plugins.timetabling import heuristics
-from derivo_plugins.timetabling.rules import Rule
+from derivo_plugins.timetabling.rules import ExamRule
 from derivo_plugins.vectors.problems import GRAMMARS
 from faults.programs import DEBRIS, NUMBERS, Programs, damaged
 from faults.translations import is_translated, random_case
@@ -136,7 +136,9 @@ def timetables(rng, numbers):
         instance = instance.with_seats(int(instance.sizes.max()) + rng.randrange(9))
     if rng.random() < 0.3:
         barred = numbers.random(instance.allowed.shape) < 0.3
-        bars = (Rule("bar", (exam,), (slot,), "") for exam, slot in np.argwhere(barred).tolist())
+        bars = (
+            ExamRule("bar", (exam,), (slot,), "") for exam, slot in np.argwhere(barred).tolist()
+        )
         instance = attrs.evolve(instance, rules=tuple(bars))
     grammar = heuristics.grammar(rng.choice(list(heuristics.GRAMMARS)))
     for text in grammar.sample(8, seed=rng.getrandbits(32)):

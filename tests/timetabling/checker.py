@@ -24,6 +24,8 @@ def read_exam_file(path):
         ties=[(a, r, b) for a, r, b in ties if r[:4] != "EXAM" or not students[a] & students[b]],
         alone={int(exam) for exam, _ in alone},
         barred=set(),
+        closed=set(),
+        places=range(len(periods)),
         weights=weights | {"THREEINADAY": [0], "SPLIT": [0]},
     )
 
@@ -56,19 +58,23 @@ def assess(problem, timetable):
             if early == late:
                 faults.add("clashes")
                 continue
-            parts["spread"] += late - early <= weights["PERIODSPREAD"][0]
+            parts["spread"] += (
+                problem.places[late] - problem.places[early] <= weights["PERIODSPREAD"][0]
+            )
             if problem.periods[early][0] == problem.periods[late][0]:
                 part = "two_in_a_row" if late == early + 1 else "two_in_a_day"
                 parts[part] += weights[part.replace("_", "").upper()][0]
         for three in combinations(diary, 3) if weights["THREEINADAY"][0] else ():
             if len({problem.periods[slot][0] for slot in three}) == 1:
                 parts["three_in_a_day"] += weights["THREEINADAY"][0]
-    for (_, room), there in halls.items():
+    for (slot, room), there in halls.items():
         exams, (seats, _, exclusive) = {exam for exam, _ in there}, problem.rooms[room]
         lengths = {problem.minutes[exam] for exam in exams}
         parts["mixed_durations"] += weights["NONMIXEDDURATIONS"][0] * (len(lengths) - 1)
         unshared = exclusive or exams & problem.alone
         if sum(students for _, students in there) > seats or (unshared and len(exams) > 1):
+            faults.add("crowded")
+        if (slot, room) in problem.closed:
             faults.add("crowded")
     large, last, weight = weights["FRONTLOAD"]
     for exam in sorted(range(len(slots)), key=lambda exam: -len(problem.students[exam]))[:large]:

@@ -25,8 +25,8 @@ from derivo_plugins.timetabling import (
     solve,
     write_itc,
 )
-from derivo_plugins.timetabling.model import Model
-from derivo_plugins.timetabling.rules import Rule
+from derivo_plugins.timetabling.model import CompiledModel
+from derivo_plugins.timetabling.rules import ExamRule
 from derivo_plugins.toolkit.parsing import parse
 from timetabling.checker import assess, read_exam_file, read_sln_file
 from timetabling.reference import enrolments, random_students
@@ -56,20 +56,25 @@ def office(rng):
         ties=[(0, "EXAM_COINCIDENCE", partner), (1, "EXCLUSION", 2), (4, "AFTER", 3)],
         alone={5},
         barred={(6, slot) for slot in range(5)},
+        closed={(3, 0), (4, 0), (7, 2)},
+        places=[*range(9), *range(12, 18)],  # the fourth day is free
         weights={"TWOINAROW": [30], "TWOINADAY": [20], "THREEINADAY": [9], "PERIODSPREAD": [5]}
         | {"NONMIXEDDURATIONS": [10], "FRONTLOAD": [3, 3, 20], "SPLIT": [20]},
     )
     rules = [("together", 0, [partner]), ("apart", 1, [2]), ("before", 3, [4]), ("alone", 5, [])]
     rules.append(("bar", 6, range(5)))
     sittings = (
-        Sitting(datetime(2027, 6, 1 + day, 8 + 4 * (slot % 3)), minutes, penalty)
+        Sitting(datetime(2027, 6, 1 + day + (day > 2), 8 + 4 * (slot % 3)), minutes, penalty)
         for slot, (day, minutes, penalty) in enumerate(periods)
     )
     instance = attrs.evolve(
         instance.with_calendar(Calendar(sittings)).with_weights(three_in_a_day=9),
         durations=np.array(problem.minutes),
-        rooms=tuple(Room(f"r{at}", *room) for at, room in enumerate(problem.rooms)),
-        rules=tuple(Rule(kind, (exam,), tuple(rest), kind) for kind, exam, rest in rules),
+        rooms=tuple(
+            Room(f"r{at}", *room, [slot for slot, shut in problem.closed if shut == at])
+            for at, room in enumerate(problem.rooms)
+        ),
+        rules=tuple(ExamRule(kind, (exam,), tuple(rest), kind) for kind, exam, rest in rules),
     )
     return instance, problem
 
@@ -115,7 +120,7 @@ def test_competition_files_are_solved_and_written(number, cli, shared, tmp_path)
 def test_each_move_keeps_every_rule_and_its_own_account(move, rng):
     instance, problem = office(rng)
     first = solve(instance, steps=10**6, seed=1, improve=False)
-    model, seen = Model(instance), set()
+    model, seen = CompiledModel(instance), set()
     layout = model.layout_of(first)
     for heat in (1000, 20, 0.1):
         heuristic = improvement.compiled(f"while metropolis(steady({heat})) do {move} end")
@@ -166,7 +171,7 @@ def test_a_repair_moves_one_exam_where_one_is_enough(rng):
 
 def test_any_sentence_of_the_grammar_gives_a_solution(rng):
     instance, problem = office(rng)
-    model = Model(instance)
+    model = CompiledModel(instance)
     start = model.layout_of(solve(instance, steps=10**6, seed=1, improve=False))
     for text in improvement.grammar().sample(40, seed=1):
         layout = model.improve(start, improvement.compiled(text), 300, 1)
@@ -185,13 +190,15 @@ def test_the_annealer_is_a_sentence():
         ("steady(2)", 0.5, lambda hot, cold: 2 * cold),
         ("cooling(3, 2)", 0, lambda hot, cold: 3 * hot),
         ("cooling(3, 2)", 0.5, lambda hot, cold: (6 * hot * cold) ** 0.5),
+        ("fade(steady(2), 0.2)", 0.7, lambda hot, cold: 2 * cold),
+        ("fade(steady(2), 0.2)", 0.95, lambda hot, cold: cold / 2),
         ("cycles(cooling(3, 2), 2)", 0.5, lambda hot, cold: 3 * hot),
         ("before(0.4) and steady(1) or reheat(steady(2), 5)", 0.5, lambda hot, cold: 10 * cold),
     ],
 )
 def test_temperatures(heat, progress, expected):
     instance = Instance.of([(student, exam) for student in range(100) for exam in "ab"], 6)
-    model = Model(instance)
+    model = CompiledModel(instance)
     heuristic = improvement.compiled(f"while threshold({heat}) do rooms(anyExam(t)) end")
     start = model.layout_of(Timetable(instance, [0, 1]))
     mean = 2 * (5 * 16 + 4 * 8 + 3 * 4 + 2 * 2 + 1) / 36

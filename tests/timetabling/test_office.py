@@ -63,7 +63,11 @@ def test_shapes_of_export(text, words, cli):
 
 @pytest.mark.parametrize(
     ("rows", "pair"),
-    [("01,A\n1,B\n", r"'01' \(row 2\) and '1'"), ("1,A 1\n2,A1\n", r"'A 1' \(row 2\) and 'A1'")],
+    [
+        ("01,A\n1,B\n", r"'01' \(row 2\) and '1'"),
+        ("1,A\n1.0,B\n", "and '1.0'"),
+        ("1,A 1\n2,A1\n", r"'A 1' \(row 2\) and 'A1'"),
+    ],
 )
 def test_lookalikes_are_named(rows, pair):
     write({"x.csv": "student,exam\n" + rows})
@@ -96,10 +100,51 @@ def test_a_department_may_be_the_students_or_the_exams():
     assert read_instance("x.csv", 3, exam_column="dept+course code").names == ("Arts 17", "Law 17")
 
 
+@pytest.mark.parametrize("seats", ["1.200", "1 200", "1200.00", "1,200.0", "1.200E+03"])
+def test_spellings_of_a_number(seats):
+    write({"rooms.csv": f"room;seats\nHall;{seats}\n"})
+    assert loaded().rooms[0].seats == 1200
+
+
 def test_a_total_is_no_room():
     write({"rooms.csv": 'Venue;Capacity;Shared\nHall;"1,200";yes\nLab;30;no\nTotal;1230;\n'})
     rooms = [(room.name, room.seats, room.exclusive) for room in loaded().rooms]
     assert rooms == [("Hall", 1200, False), ("Lab", 30, True)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "slots"),
+    [
+        ("closed", "2027-06-15", {2, 3}),
+        ("Not available", "14/06/2027 to 15/06/2027; 17/06/2027 14:00", {0, 1, 2, 3, 5}),
+        ("closed", "2027-06-14 10:00-14:00", {0}),
+        ("closed", "1 June 2027 - 14 June 2027", {0, 1}),
+        ("closed", "no", set()),
+        ("available", "2027-06-15", {0, 1, 4, 5}),
+        ("available", "2027-06-14 9am to 3pm; 2027-06-17 14:00", {1, 2, 3, 4}),
+        ("available", "0", {0, 1, 2, 3, 4, 5}),
+    ],
+)
+def test_closed_rooms(header, cell, slots):
+    write({"rooms.csv": f"room,seats,{header}\nHall,2,{cell}\nLab,2,\n"})
+    assert [room.closed for room in loaded().rooms] == [slots, set()]
+
+
+def test_a_room_that_closes_is_a_fault_until_repaired(cli):
+    write(
+        {"e.csv": "student,exam\nann,Art\n", "rooms.csv": "room,seats,closed\nHall,2,2027-06-14\n"}
+    )
+    write({"t.csv": "exam,date,start,room\nArt,2027-06-14,9:00,Hall\n"})
+    result = cli("timetable", "score", "e.csv", "t.csv", *OFFICE)
+    assert "The room Hall is closed in 2027-06-14 09:00: Art." in result.stdout
+    result = cli("timetable", "repair", "e.csv", "t.csv", *OFFICE, *QUICK, "--json")
+    assert json.loads(result.stdout)["timetable"]["Art"] >= 2
+
+
+@pytest.mark.parametrize(("weights", "near"), [({}, [3, 4]), ({"day_off": 0}, [3, 4, 5])])
+def test_a_free_day_spreads_exams(weights, near):
+    spread = loaded(weights=weights | {"spread_slots": 4}).proximity["spread"]
+    assert spread[2].nonzero()[0].tolist() == [0, 1, *near]
 
 
 def test_durations_among_the_enrolments():
@@ -117,6 +162,8 @@ def test_a_student_and_an_exam_on_each_line():
     "text",
     [
         "Day;Start time;Duration\n14/06/2027;2 pm;1:30\n01/06/2027;9.00;2h\n",
+        "date,time\n2027-06-01,09:00-11:00\n2027-06-14,2pm to 3:30pm\n",
+        "date,start,minutes\n2027-06-01,09:00-11:00,120\n2027-06-14,14:00+02:00,90\n",
         "Summer\n\nDATE,START,END\n1 June 2027,09:00,11:00\n14 June 2027,14:00,15:30\n",
     ],
 )
@@ -243,9 +290,12 @@ def test_the_rule_in_the_way_is_named(cli):
         ("calendar", "date,start,minutes\n01/06/2027,9:00,60\n", "may be 1 June or 6 January"),
         ("calendar", "date,start,minutes\n2027-06-01,9:00,180\n2027-06-01,11:00,60\n", "overlap"),
         ("calendar", "date,start,minutes\n2027-06-01,9:00,2\n", "Write hours as in 2h"),
+        ("calendar", "date,time,minutes\n2027-06-01,1:00-3:00pm,60\n", "not a time of day"),
         ("calendar", "date,minutes\n2027-06-01,60\n", "holds the start"),
         ("rooms", "room,seats\nHall,5\nhall,6\n", "row 3: 'hall' is listed twice"),
         ("rooms", "room,seats\nHall,many\n", "row 2, column 'seats'"),
+        ("rooms", "room,seats,closed\nHall,5,2026-06-14\n", "row 2: no sitting falls in"),
+        ("rooms", "room,seats\nHall,1.000\n", "'1.000' is not a whole number"),
         ("exams", "exam,minutes\nArt,60\n", "lacks the duration of 4 exams"),
         ("rules", "exam,rule,date\nArt,pin,2027-06-16\n", "no sitting falls in"),
         ("rules", "exam,rule,date\nBio*,pin,2027-06-15\n", "no exam fits"),

@@ -16,7 +16,7 @@ from derivo_plugins.timetabling import (
 )
 from derivo_plugins.timetabling.demo import generate_enrolments
 from derivo_plugins.timetabling.improvement import compiled
-from derivo_plugins.timetabling.model import Model
+from derivo_plugins.timetabling.model import CompiledModel
 from derivo_plugins.timetabling.obstacles import find_clique, find_obstacle
 from timetabling.reference import check, enrolments, penalty_of, random_students, toronto_students
 
@@ -45,7 +45,7 @@ def test_annealing_keeps_every_rule_and_its_own_account(exams, slots, restricted
         seats = int(1.25 * instance.sizes.sum() / slots + instance.sizes.max() / 2)
         rules = {"seats": [seats] * slots, "pinned": {"e000": [1]}, "barred": {"e001": [1]}}
         instance = instance.with_seats(seats).with_rules(rules["pinned"], rules["barred"])
-    model = Model(instance)
+    model = CompiledModel(instance)
     start = model.layout_of(solve(instance, steps=0, seed=1))
     for temperature in (1000, 10, 0.1):
         outcome = model.improve(start, steady(temperature), 3000, 1)
@@ -61,12 +61,14 @@ def test_annealing_samples_the_boltzmann_distribution():
     instance, temperature = Instance.of(enrolments(students), 5), 12
     penalties = np.array([penalty for _, penalty in solutions(students, 5)])
     weights = np.exp(-penalties / temperature)
-    model, heuristic, seen = Model(instance), steady(temperature), []
+    model, heuristic, seen = CompiledModel(instance), steady(temperature), []
     layout = model.layout_of(solve(instance, steps=0))
     for seed in range(3000):
         layout = model.improve(layout, heuristic, 1, seed)
         seen.append(layout.penalty)
     assert np.mean(seen) == pytest.approx(np.average(penalties, weights=weights), abs=0.8)
+    mean = model.improve(layout, heuristic, 20_000, 0).mean_penalty
+    assert mean == pytest.approx(np.average(penalties, weights=weights), abs=0.8)
     assert np.mean(seen) < penalties.mean() - 5
 
 

@@ -8,7 +8,7 @@
 #include "derivo_plugins/timetabling/search.h"
 
 /* Works out each group's change. One with no conflict on the other side is a chain by itself; the
- * others are left unseen. `width` is the model's: as a constant, it unrolls the sum. */
+ * others are left unseen. */
 static DV_INLINE void sort_out_sides(search *search, int32_t width) {
     const state *state = &search->state;
     const dv_model *model = state->model;
@@ -65,15 +65,14 @@ static DV_INLINE void find_chain(search *search) {
     queue[end++] = search->unseen[0][--search->unseen_counts[0]];
     for (int32_t level = start, side = 1; level < end; side = !side) {
         int32_t *unseen = search->unseen[side], count = search->unseen_counts[side], kept = 0;
-        for (; level < end; level++) {
-            const uint64_t *neighbours = neighbours_of(groups, queue[level]);
-            change += search->changes[queue[level]];
-            for (int32_t block = 0; block < words; block += 4) {
-                DV_SIMD
-                for (int word = 0; word < 4; word++)
-                    (reached + block)[word] |= (neighbours + block)[word];
-            }
+        for (int32_t word = 0; count && word < words; word += 4) {
+            block near = {0};
+            for (int32_t at = level; at < end; at++)
+                near |= *(const block *)(neighbours_of(groups, queue[at]) + word);
+            *(block *)(reached + word) = near;
         }
+        for (; level < end; level++)
+            change += search->changes[queue[level]];
         search->state.work -= 10 + count;
         for (int32_t at = 0; at < count; at++) {
             int32_t group = unseen[at];
@@ -90,7 +89,6 @@ static DV_INLINE void find_chain(search *search) {
 }
 
 static DV_INLINE void find_chains(search *search) {
-    memset(search->reached, 0, (size_t)search->state.model->groups.words * sizeof(uint64_t));
     while (search->unseen_counts[0])
         find_chain(search);
     /* Any that are left were only kept apart from groups elsewhere. */
@@ -268,13 +266,7 @@ static DV_INLINE void regroup(search *search) {
 }
 
 DV_VECTORISED static void decide(search *search, dv_timetabling_primitive move) {
-    int32_t width = search->state.model->width;
-    if (width == 8)
-        sort_out_sides(search, 8);
-    else if (width == 16)
-        sort_out_sides(search, 16);
-    else
-        sort_out_sides(search, width);
+    WITH_WIDTH(search->state.model, sort_out_sides, search);
     if (move == DV_CHAINS || move == DV_SWAPS)
         find_chains(search);
     else

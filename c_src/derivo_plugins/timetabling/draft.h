@@ -8,9 +8,6 @@ enum {
     CLOSED = 1 << 30 /* added to the cost of a slot that an exam cannot take */
 };
 
-/* Four words of a set. */
-typedef uint64_t block __attribute__((vector_size(32), aligned(8), may_alias));
-
 typedef struct {
     const dv_instance *instance;
     bool tracks_neighbours, tracks_costs; /* only for the heuristics that ask */

@@ -53,6 +53,7 @@ static uint32_t type_of_primitive(step *self, const dv_node *node, const step *f
         self->number = last->number;
         return first->type == NUMBER && last->type == NUMBER ? HEAT : WRONG;
     case DV_REHEAT:
+    case DV_FADE:
     case DV_CYCLES:
         self->number = last->number;
         return first->type == HEAT && last->type == NUMBER ? HEAT : WRONG;

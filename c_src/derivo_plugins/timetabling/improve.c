@@ -43,6 +43,8 @@ static void set_acceptance(improver *improver) {
     while ((heat = follow(improver, heat->next))->primitive >= DV_REHEAT) {
         if (heat->primitive == DV_REHEAT)
             factor *= heat->number;
+        else if (heat->primitive == DV_FADE)
+            factor *= 1 - progress < heat->number ? (1 - progress) / heat->number : 1;
         else
             progress = fmod(progress * heat->number, 1);
     }
@@ -149,7 +151,8 @@ dv_status dv_improve(const dv_model *model, dv_timetable *timetable, const dv_ro
     for (int32_t group = 0; group < groups; group++)
         if (start[group] == DV_UNPLACED || !put(state, group, start[group], true))
             return arena_close(&arena, DV_BAD_INDEX);
-    for (state->work = work; state->work > 0;) {
+    double total = (double)state->penalty, samples = 1;
+    for (state->work = work; state->work > 0; samples++) {
         improver.progress = to - (to - from) * (double)state->work / (double)work;
         set_acceptance(&improver);
         for (int move = 0; move < MOVES_PER_TEMPERATURE; move++) {
@@ -157,8 +160,10 @@ dv_status dv_improve(const dv_model *model, dv_timetable *timetable, const dv_ro
             try_move(&improver);
             improver.idle = state->penalty == before ? improver.idle + 1 : 0;
         }
+        total += (double)state->penalty;
     }
     timetable->penalty = state->penalty;
+    timetable->mean_penalty = total / samples;
     timetable->temperature = improver.search.temperature;
     return arena_close(&arena, DV_OK);
 }

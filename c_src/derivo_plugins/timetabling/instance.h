@@ -36,6 +36,9 @@ static inline const uint64_t *neighbours_of(const dv_instance *instance, int32_t
     return instance->neighbours + (size_t)exam * (size_t)instance->words;
 }
 
+/* Four words of a set. */
+typedef uint64_t block __attribute__((vector_size(32), aligned(8), may_alias));
+
 static inline bool holds(const uint64_t *set, int32_t exam) {
     return set[exam >> 6] >> (exam & 63) & 1;
 }

@@ -86,6 +86,7 @@ typedef enum {
     DV_COOLING,
     DV_STEADY,
     DV_REHEAT,
+    DV_FADE,
     DV_CYCLES
 } dv_timetabling_primitive;
 
@@ -135,7 +136,8 @@ typedef struct {
     int32_t exam_count, rooms, most_rooms, durations;
     const int32_t *first_exams; /* of each group, and their end. The largest comes first. */
     const dv_exam *exams;
-    const int32_t *room_seats, *room_penalties;
+    const int32_t *room_seats; /* for each slot and room, or -1 where it is closed */
+    const int32_t *room_penalties;
     const bool *exclusive; /* the room holds one exam at a time */
     int32_t mixed_durations, split;
 
@@ -155,8 +157,9 @@ typedef struct {
 typedef struct {
     int32_t *slots; /* of each group */
     dv_share *shares;
-    int64_t penalty;    /* given back */
-    double temperature; /* given back */
+    /* Given back: the last penalty and temperature, and the mean penalty on the way. */
+    int64_t penalty;
+    double temperature, mean_penalty;
 } dv_timetable;
 
 /* Whether a program has the form and the types of a heuristic. */
@@ -171,5 +174,5 @@ dv_status dv_improve(const dv_model *model, dv_timetable *timetable, const dv_ro
 /* Unplaces the groups that break a rule, then tries to place them all. Weights start at 1 and carry
  * over between calls. `best` gets the timetable with the fewest unplaced, and `work` what is left.
  */
-dv_status dv_repair(const dv_model *model, dv_timetable *timetable, int64_t *weights, int64_t *work,
-                    uint64_t seed, dv_timetable *best);
+dv_status dv_complete(const dv_model *model, dv_timetable *timetable, int64_t *weights,
+                      int64_t *work, uint64_t seed, dv_timetable *best);

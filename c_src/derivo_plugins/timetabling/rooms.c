@@ -62,7 +62,7 @@ static DV_INLINE void book(state *state, int32_t exam, int sign) {
     for (int32_t at = 0; at < model->most_rooms && shares[at].room != DV_NO_ROOM; at++) {
         int32_t room = shares[at].room, cell = slot * model->rooms + room;
         if (model->exams[exam].alone || model->exclusive[room])
-            state->vacant[cell] = sign > 0 ? -1 : model->room_seats[room];
+            state->vacant[cell] = sign > 0 ? -1 : model->room_seats[cell];
         else
             state->vacant[cell] -= sign * shares[at].seats;
         state->occupants[cell] += sign;

@@ -26,6 +26,13 @@ typedef struct {
     int32_t *movers;
 } search;
 
+/* Calls a function with the model's width last: as a constant if it is usual, to unroll the sums.
+ */
+#define WITH_WIDTH(model, function, ...)                                                           \
+    ((model)->width == 8    ? function(__VA_ARGS__, 8)                                             \
+     : (model)->width == 16 ? function(__VA_ARGS__, 16)                                            \
+                            : function(__VA_ARGS__, (model)->width))
+
 /* A move stands if the penalty changes by less. */
 static DV_INLINE int64_t draw_limit(search *search) {
     double scale = search->by_chance ? search->limits[dv_bits(&search->state.random) % LIMITS] : 1;

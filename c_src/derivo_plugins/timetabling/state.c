@@ -35,7 +35,7 @@ state open_state(const dv_model *model, dv_timetable *timetable, uint64_t seed, 
         state.shares[at] = (dv_share){DV_NO_ROOM, 0};
     }
     for (int64_t cell = 0; cell < cells; cell++)
-        state.vacant[cell] = model->room_seats[cell % model->rooms];
+        state.vacant[cell] = model->room_seats[cell];
     for (int32_t room = 0; room < model->rooms; room++)
         while ((model->room_penalties[room] + model->mixed_durations) >> state.cost_shift >= 2047)
             state.cost_shift++;

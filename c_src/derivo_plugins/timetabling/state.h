@@ -49,14 +49,20 @@ static DV_INLINE int64_t slot_cost(const dv_model *model, int32_t group, int32_t
 }
 
 /* All that the group would cost there, but for rooms and three in a day. */
-static DV_INLINE int64_t cost_at(const state *state, int32_t group, int32_t slot) {
+static DV_INLINE int64_t cost_within(const state *state, int32_t group, int32_t slot,
+                                     int32_t width) {
     const dv_model *model = state->model;
     const int32_t *shared = shared_by(state, group) + slot - model->reach;
-    const int32_t *weights = model->proximity + slot * model->width;
+    const int32_t *weights = model->proximity + slot * width;
     int32_t cost = 0;
-    for (int32_t offset = 0; offset < model->width; offset++)
+#pragma omp simd reduction(+ : cost)
+    for (int32_t offset = 0; offset < width; offset++)
         cost += weights[offset] * shared[offset];
     return cost + slot_cost(model, group, slot);
+}
+
+static DV_INLINE int64_t cost_at(const state *state, int32_t group, int32_t slot) {
+    return cost_within(state, group, slot, state->model->width);
 }
 
 static DV_INLINE bool is_out_of_order(const state *state, const dv_order *order, int32_t slot) {

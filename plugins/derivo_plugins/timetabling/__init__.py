@@ -9,7 +9,7 @@ _HOMES = {
     "facilities": ["Calendar", "Room", "Sitting", "Weights"],
     "instance": ["Instance"],
     "itc": ["write_itc"],
-    "mending": ["repair"],
+    "repairing": ["repair"],
     "problem": ["Timetabling"],
     "reading": ["read_instance"],
     "solver": ["Plan", "Solver", "Unsolved", "solve"],

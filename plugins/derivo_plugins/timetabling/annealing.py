@@ -7,21 +7,21 @@ import numpy as np
 
 from derivo.native import Rng
 from derivo_plugins.expressions import Programs
-from derivo_plugins.timetabling.model import Layout, Model
+from derivo_plugins.timetabling.model import CompiledModel, Layout
 
 STEPS_PER_SLOT, STEPS_PER_EXAM = 120, 30
 """For each exam: what a copy needs before a further copy helps more than more steps."""
 MAX_COPIES = 128
 
 
-def copies_for(model: Model, steps: float) -> int:
+def copies_for(model: CompiledModel, steps: float) -> int:
     needed = model.groups * (STEPS_PER_SLOT * model.instance.slots + STEPS_PER_EXAM * model.groups)
     return int(min(max(steps / needed, 1), MAX_COPIES))
 
 
 class Annealing:
     def __init__(
-        self, model: Model, heuristic: Programs, start: Layout, copies: int, rng: Rng
+        self, model: CompiledModel, heuristic: Programs, start: Layout, copies: int, rng: Rng
     ) -> None:
         self._model, self._heuristic, self._rng = model, heuristic, rng
         self.copies, self._temperature = [start] * copies, 0.0
@@ -43,8 +43,10 @@ class Annealing:
         return min(outcomes, key=lambda outcome: outcome.penalty)
 
     def _resample(self, outcomes: list[Layout], cooling: float) -> None:
-        """Systematically, by the change in each copy's Boltzmann weight."""
-        penalties = np.array([outcome.penalty for outcome in outcomes])
+        """Systematically, by the change in each copy's Boltzmann weight. Its last penalty would be
+        mostly thermal noise, so this takes its mean over the round.
+        """
+        penalties = np.array([outcome.mean_penalty for outcome in outcomes])
         totals = np.cumsum(np.exp(-cooling * (penalties - penalties.min())))
         points = (np.arange(len(totals)) + self._rng.random()) / len(totals)
         self.copies = [outcomes[at] for at in np.searchsorted(totals, points * totals[-1])]

@@ -19,7 +19,7 @@ _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 _TABLES = {
     "calendar": "date, start, minutes, and perhaps penalty",
-    "rooms": "room, seats, and perhaps penalty and shared",
+    "rooms": "room, seats, and perhaps penalty, shared and closed",
     "exams": "exam and minutes",
     "rules": "exam, rule, and slot, date or other",
 }
@@ -97,16 +97,16 @@ def solve(file: Path | None, **options: Any) -> None:
     Ctrl-C writes the best timetable so far.
     """
     started = time.perf_counter()
-    from derivo_plugins.timetabling.delivery import Delivery
+    from derivo_plugins.timetabling.outputs import Outputs
     from derivo_plugins.timetabling.solver import Solver
     from derivo_plugins.timetabling.text_files import read_text
     from derivo_plugins.timetabling.timetable_files import read_timetable
 
-    delivery = Delivery.of(options, file, *map(options.get, (*_TABLES, "heuristic")))
+    outputs = Outputs.of(options, file, *map(options.get, (*_TABLES, "heuristic")))
     instance = _instance(file, options)
     start = options["start"] and read_timetable(options["start"], instance)
     heuristic = options["heuristic"] and read_text(options["heuristic"]).strip()
-    delivery.search(Solver(instance, _plan(options, start=start, heuristic=heuristic), started))
+    outputs.search(Solver(instance, _plan(options, start=start, heuristic=heuristic), started))
 
 
 @timetable.command()
@@ -120,13 +120,13 @@ def repair(file: Path, timetable_file: Path, **options: Any) -> None:
     It moves as few exams as it can, and lists them.
     """
     started = time.perf_counter()
-    from derivo_plugins.timetabling.delivery import Delivery
-    from derivo_plugins.timetabling.mending import Mender
+    from derivo_plugins.timetabling.outputs import Outputs
+    from derivo_plugins.timetabling.repairing import Repairer
     from derivo_plugins.timetabling.timetable_files import read_published
 
-    delivery = Delivery.of(options, file, *map(options.get, _TABLES))
+    outputs = Outputs.of(options, file, *map(options.get, _TABLES))
     published = read_published(timetable_file, _instance(file, options))
-    delivery.search(Mender(published, _plan(options), started))
+    outputs.search(Repairer(published, _plan(options), started))
 
 
 @timetable.command()
@@ -138,12 +138,12 @@ def score(file: Path, timetable_file: Path, **options: Any) -> None:
 
     Without --slots or --calendar, there are as many slots as it uses.
     """
-    from derivo_plugins.timetabling.delivery import Delivery
     from derivo_plugins.timetabling.instance import MAX_SLOTS
+    from derivo_plugins.timetabling.outputs import Outputs
     from derivo_plugins.timetabling.timetable import Timetable
     from derivo_plugins.timetabling.timetable_files import read_timetable
 
-    delivery = Delivery.of(options, file, timetable_file, *map(options.get, _TABLES))
+    outputs = Outputs.of(options, file, timetable_file, *map(options.get, _TABLES))
     if options["slots"] is None and len(options["seats"] or ()) > 1:
         options["slots"] = len(options["seats"])
     unbounded = not _knows_slots(file, options)
@@ -152,7 +152,7 @@ def score(file: Path, timetable_file: Path, **options: Any) -> None:
     if unbounded:
         instance = attrs.evolve(instance, seats=instance.seats[: max(scored.slots.max() + 1, 1)])
         scored = Timetable(instance, scored.slots, scored.seating)
-    delivery.score(scored)
+    outputs.score(scored)
 
 
 @timetable.command()

@@ -34,7 +34,7 @@ def construct(
     )
 
 
-class Judge:
+class BuildScorer:
     """Formula (2) of Nohejl (2011) on one instance for one run. It keeps the best timetable met
     in `state`, under its key, whatever the order in which the builds are made.
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from derivo import DataError
 from derivo_plugins.tables import find_column
-from derivo_plugins.timetabling.sheets import NOUNS, Sheet, fitting, plain
+from derivo_plugins.timetabling.sheets import NO, NOUNS, YES, Sheet, fitting, plain
 
 _SUBJECT = re.compile("(subject|subj|dept|department|course)(area|code|prefix)?|prefix")
 _NUMBER = re.compile(
@@ -18,7 +18,7 @@ _CATALOGUE = re.compile("catalog(ue)?|course|crse")
 _NUMBERED = re.compile(rf"(({NOUNS['exam']})(code|id)?\d+(code|id)?|\d+(st|nd|rd|th)exam)")
 _CODE = re.compile(r"([^\W\d]{1,8}[ -]?)?\d[\w.-]*")
 _WHOLE_CODE = re.compile(r"[^\W\d]{2,8}-?\d{2,}\w?")
-_TICKS, _BLANKS = {"x", "1", "y", "yes", "true", "✓", "✔"}, {"", "0", "n", "no", "false", "-"}
+_MARKS = YES | NO | {""}
 _TITLES = ("name", "title")
 _CURE = ", or name it with --{0}-column ({0}_column)."
 
@@ -76,14 +76,14 @@ def _exams(sheet: Sheet, named: list[str]) -> "tuple[pd.Series[str], str]":
         return cells[cells != ""], ", ".join(map(repr, headers))
     marks = {header: sheet.take(header).str.casefold() for header in list(sheet.free)}
     ticked = {
-        header: pd.Series(header, cells.index[cells.isin(_TICKS)], object)
+        header: pd.Series(header, cells.index[cells.isin(YES)], object)
         for header, cells in marks.items()
-        if cells.isin(_TICKS | _BLANKS).all()
+        if cells.isin(_MARKS).all()
     }
     if len(ticked) > 1:
         for header, cells in marks.items():
-            if header not in ticked and cells.isin(_TICKS).any():
-                row, cell = next(iter(cells[~cells.isin(_TICKS | _BLANKS)].items()))
+            if header not in ticked and cells.isin(YES).any():
+                row, cell = next(iter(cells[~cells.isin(_MARKS)].items()))
                 raise DataError(f"{sheet.place(row)}: '{cell}' under '{header}' is no tick.")
         return pd.concat(ticked.values()), "the ticks under " + ", ".join(map(repr, ticked))
     # A file with no header at all fits no role, so its first row is never taken for one.
@@ -154,11 +154,13 @@ def _pieces(cell: str, separator: str) -> list[str]:
 def _refuse_lookalikes(sheet: Sheet, role: str, names: "pd.Series[str]") -> None:
     """Taken for two, they would hide a clash. Taken for one, they might invent some."""
     distinct = names[~names.str.casefold().duplicated().to_numpy()]
-    keys = distinct.str.casefold().str.replace(r"^0+(?=.)|(?<=[^\W\d])[ _-]+(?=\d)", "", regex=True)
+    keys = distinct.str.casefold().str.replace(
+        r"^0+(?=.)|\.0$|(?<=[^\W\d])[ _-]+(?=\d)", "", regex=True
+    )
     if (repeats := keys.duplicated().to_numpy()).any():
         twins = distinct[(keys == keys[repeats].iloc[0]).to_numpy()]
         (row, one), (other_row, other), *_ = twins.items()
         raise DataError(
             f"{sheet.path}: are '{one}' (row {row}) and '{other}' (row {other_row}) one {role} or "
-            "two? Spell them alike, or make them differ in more than leading zeros and spacing."
+            "two? Spell them alike, or make them differ in more than zeros and spacing."
         )

@@ -15,11 +15,21 @@ from derivo.native import Indices
 MAX_WEIGHT = 1_000_000
 
 
+def checked_penalty(penalty: int) -> int:
+    if not 0 <= penalty <= MAX_WEIGHT:
+        raise DataError(f"the penalty {penalty:,} is not from 0 to {MAX_WEIGHT:,}.")
+    return penalty
+
+
+def _slots(slots: Iterable[int]) -> frozenset[int]:
+    return frozenset(slots)
+
+
 @attrs.frozen
 class Sitting:
     start: datetime
     minutes: int
-    penalty: int = 0
+    penalty: int = attrs.field(default=0, converter=checked_penalty)
     """For each exam that takes it."""
 
     @property
@@ -49,15 +59,24 @@ class Calendar:
         dates = groupby(sitting.start.date() for sitting in self.sittings)
         return np.array([day for day, (_, same) in enumerate(dates) for _ in same])
 
+    def positions(self, day_off: int | None) -> Indices:
+        """The sittings' numbers if each free day had so many: by default, as the fullest day."""
+        dates = np.array([sitting.start.toordinal() for sitting in self.sittings])
+        skipped = dates - dates[0] - self.days
+        each = np.bincount(self.days).max() if day_off is None else day_off
+        return np.asarray(np.arange(len(dates)) + each * skipped)
+
 
 @attrs.frozen
 class Room:
     name: str
     seats: int
-    penalty: int = 0
+    penalty: int = attrs.field(default=0, converter=checked_penalty)
     """For each exam that uses it."""
     exclusive: bool = False
     """It holds one exam at a time."""
+    closed: frozenset[int] = attrs.field(default=(), converter=_slots)
+    """The slots in which it cannot be used."""
 
 
 def _weight(default: int | None, doc: str) -> Any:
@@ -73,6 +92,7 @@ class Weights:
     three_in_a_day: int = _weight(100, "For each three exams of a student on a day.")
     spread: int = _weight(1, "For a student's exams within spread_slots of each other.")
     spread_slots: int = _weight(5, "Sittings, counted across days too.")
+    day_off: int | None = _weight(None, "The sittings that a free day counts for in spread.")
     front_load: int = _weight(20, "For each of the large_exams in one of the late_slots.")
     large_exams: int | None = _weight(None, "How many. Default: a tenth of the exams.")
     late_slots: int | None = _weight(None, "How many. Default: a quarter of the sittings.")

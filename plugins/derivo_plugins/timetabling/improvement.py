@@ -33,7 +33,12 @@ _BY_OPERANDS = (
         "threshold": lib.DV_THRESHOLD,
         "steady": lib.DV_STEADY,
     },
-    {"cooling": lib.DV_COOLING, "reheat": lib.DV_REHEAT, "cycles": lib.DV_CYCLES},
+    {
+        "cooling": lib.DV_COOLING,
+        "reheat": lib.DV_REHEAT,
+        "fade": lib.DV_FADE,
+        "cycles": lib.DV_CYCLES,
+    },
 )
 
 VOCABULARY = Vocabulary(
@@ -49,9 +54,9 @@ VOCABULARY = Vocabulary(
 
 _GRAMMAR = """
 <search> ::= while <accept> do (roomed(t) and chance(<share>) and <room> or <move>) end
-<accept> ::= (before(<late>) and <rule>(<heat>) or metropolis(steady(0.05)))
+<accept> ::= <rule>(fade(<heat>, <share>))
 <rule>   ::= metropolis | threshold
-<heat>   ::= cooling(<hot>, <cold>) <weight=6> | (before(<share>) and <heat> or <heat>)
+<heat>   ::= cooling(<hot>, <cold>) <weight=6> | (<cond> and <heat> or <heat>)
            | (stalled(<idle>) and reheat(<heat>, <times>) or <heat>) | cycles(<heat>, <times>)
 <room>   ::= rooms(<exam>) <weight=2> | repack(<exam>) | (chance(<share>) and <room> or <room>)
 <move>   ::= <trade>(<second>(<exam>)) <weight=3> | eject(<exam>) | rebuild(<exam>)
@@ -61,15 +66,14 @@ _GRAMMAR = """
 <exam>   ::= anySitting(t) | anyExam(t) | costlyExam(t) | largeExam(t)
 <cond>   ::= before(<share>) | stalled(<idle>) | roomed(t)
 <share>  ::= 0.02 | 0.05 | 0.1 | 0.2 | 0.3 | 0.5 | 0.7 | 0.9
-<late>   ::= 0.96 | 0.98 | 0.99
 <hot>    ::= 0.25 | 0.5 | 1 | 1.5 | 2 | 3 | 5
-<cold>   ::= 0.1 | 0.2 | 0.3 | 0.5 | 0.7 | 1 | 2
+<cold>   ::= 0.2 | 0.3 | 0.5 | 0.7 | 1 | 1.5 | 2 | 3 | 5
 <times>  ::= 2 | 3 | 5
 <idle>   ::= 10 | 30 | 100 | 1000
 """
 
 ANNEALER = (
-    "while (before(0.98) and metropolis(cooling(3, 0.5)) or metropolis(steady(0.05))) "
+    "while metropolis(fade(cooling(2, 2), 0.2)) "
     "do (roomed(t) and chance(0.3) and rooms(anyExam(t)) or "
     "(chance(0.3) and eject(largeExam(t)) or swaps(anywhere(anySitting(t))))) end"
 )

@@ -14,7 +14,7 @@ from derivo import DataError, LimitError, SettingError
 from derivo.errors import suggest
 from derivo.native import Indices
 from derivo_plugins.timetabling.facilities import Calendar, Room, Weights
-from derivo_plugins.timetabling.rules import Rule, RuleKind
+from derivo_plugins.timetabling.rules import ExamRule, RuleKind
 
 MAX_EXAMS = 30_000
 MAX_SLOTS = 1000
@@ -49,7 +49,7 @@ class Instance:
     rooms: tuple[Room, ...] = ()
     splits: bool = True
     """An exam may be spread over several rooms."""
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[ExamRule, ...] = ()
     weights: Weights = attrs.field(factory=Weights)
     columns: str = ""
     """Where in their file the enrolments were found, in words."""
@@ -132,9 +132,18 @@ class Instance:
         return np.isin(np.arange(self.exams), named)
 
     @cached_property
+    def room_seats(self) -> Indices:
+        """For each slot and room, or -1 where it is closed."""
+        seats = np.tile(np.array([room.seats for room in self.rooms], np.int64), (self.slots, 1))
+        for number, room in enumerate(self.rooms):
+            seats[list(room.closed), number] = -1
+        return seats
+
+    @cached_property
     def capacity(self) -> Indices:
         """The students that each slot can take, by its seats and by the rooms."""
-        return np.minimum(self.seats, sum(room.seats for room in self.rooms) or UNLIMITED)
+        in_rooms = self.room_seats.clip(min=0).sum(axis=1) if self.rooms else UNLIMITED
+        return np.minimum(self.seats, in_rooms)
 
     @cached_property
     def proximity(self) -> dict[str, Indices]:
@@ -143,10 +152,12 @@ class Instance:
         if self.calendar is None:
             return {"proximity": np.append(PROXIMITY, 0)[gaps.clip(max=len(PROXIMITY))]}
         same_day = self.calendar.days[:, None] == self.calendar.days
+        positions = self.calendar.positions(weights.day_off)
+        near = abs(positions[:, None] - positions) <= weights.spread_slots
         return {
             "two_in_a_row": weights.two_in_a_row * (same_day & (gaps == 1)),
             "two_in_a_day": weights.two_in_a_day * (same_day & (gaps > 1)),
-            "spread": weights.spread * ((gaps > 0) & (gaps <= weights.spread_slots)),
+            "spread": weights.spread * ((gaps > 0) & near),
         }
 
     @cached_property
@@ -222,7 +233,7 @@ class Instance:
                 several = slots if isinstance(slots, Iterable) else [slots]
                 named = tuple(map(self.checked_slot, several))
                 text = f"{exam} {kind} {' '.join(map(str, named))}"
-                rules.append(Rule(kind, (self.number_of(exam),), named, text))
+                rules.append(ExamRule(kind, (self.number_of(exam),), named, text))
         return attrs.evolve(self, rules=tuple(rules))
 
     def with_calendar(self, calendar: Calendar) -> "Instance":
@@ -232,6 +243,8 @@ class Instance:
 
     def with_rooms(self, rooms: Iterable[Room]) -> "Instance":
         check_count("The number of rooms", len(rooms := tuple(rooms)), MAX_ROOMS)
+        for slot in frozenset[int]().union(*(room.closed for room in rooms)):
+            self.checked_slot(slot)
         return attrs.evolve(self, rooms=rooms)
 
     def with_weights(self, **weights: int) -> "Instance":

@@ -13,9 +13,9 @@ from derivo import DataError, SettingError
 from derivo.files import write_atomically
 from derivo_plugins.timetabling.facilities import Calendar, Room, Sitting, Weights
 from derivo_plugins.timetabling.instance import UNLIMITED, Instance
-from derivo_plugins.timetabling.rules import Rule, RuleKind
-from derivo_plugins.timetabling.sheets import at, whole_number
-from derivo_plugins.timetabling.text_files import lines_of
+from derivo_plugins.timetabling.rules import ExamRule, RuleKind
+from derivo_plugins.timetabling.sheets import MAX_SHORT_BYTES, located, whole_number
+from derivo_plugins.timetabling.text_files import check_size, lines_of
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 _COUNTED = ("Exams", "Periods", "Rooms")
@@ -39,6 +39,7 @@ _Lines = list[tuple[str, list[str]]]
 
 
 def _fields(path: Path) -> Iterator[tuple[str, list[str]]]:
+    check_size(path, MAX_SHORT_BYTES)
     for place, words in lines_of(path):
         yield place, " ".join(words).replace(",", " ").split() or [""]
 
@@ -63,7 +64,7 @@ def _sections(path: Path) -> list[_Lines]:
 
 
 def _numbers(place: str, fields: list[str], count: int) -> list[int]:
-    with at(place):
+    with located(place):
         if len(fields) != count:
             raise DataError(f"expected {count} numbers, not {len(fields)}.")
         return list(map(whole_number, fields))
@@ -76,10 +77,12 @@ def _sitting(place: str, fields: list[str]) -> Sitting:
         raise DataError(
             f"{place}: expected a date and time such as 15:04:2005, 09:30:00."
         ) from None
-    return Sitting(start, *_numbers(place, fields[2:], 2))
+    minutes, penalty = _numbers(place, fields[2:], 2)
+    with located(place):
+        return Sitting(start, minutes, penalty)
 
 
-def _rules(lines: _Lines, instance: Instance) -> Iterator[Rule]:
+def _rules(lines: _Lines, instance: Instance) -> Iterator[ExamRule]:
     for place, fields in lines:
         if len(fields) < 2 or (kind := _RULES.get(fields[1].upper())) is None:
             raise DataError(f"{place}: expected one of the constraints {', '.join(_RULES)}.")
@@ -89,7 +92,7 @@ def _rules(lines: _Lines, instance: Instance) -> Iterator[Rule]:
         if kind == "together" and instance.shared[exams[0], exams[1]]:
             continue  # the competition ignores it
         first, *others = exams[::-1] if kind == "before" else exams
-        yield Rule(kind, (first,), tuple(others), f"{' '.join(fields)} ({place})")
+        yield ExamRule(kind, (first,), tuple(others), f"{' '.join(fields)} ({place})")
 
 
 def _weights(lines: _Lines) -> Weights:
@@ -121,7 +124,8 @@ def read_itc(path: Path) -> Instance:
 
 def _room(number: int, place: str, fields: list[str]) -> Room:
     seats, penalty = _numbers(place, fields, 2)
-    return Room(str(number), seats, penalty)
+    with located(place):
+        return Room(str(number), seats, penalty)
 
 
 def write_itc(instance: Instance, path: str | Path) -> None:
@@ -130,11 +134,11 @@ def write_itc(instance: Instance, path: str | Path) -> None:
     beyond = {
         "a missing calendar or missing rooms": not (calendar and instance.rooms),
         "exams that may be split": instance.splits,
-        "exclusive rooms": any(room.exclusive for room in instance.rooms),
+        "exclusive or closed rooms": any(room.exclusive or room.closed for room in instance.rooms),
         "pins or bars": any(rule.kind in ("pin", "bar") for rule in instance.rules),
         "a limit on seats": (instance.seats < UNLIMITED).any(),
         "these weights": weights.three_in_a_day
-        or weights.spread != 1
+        or (weights.spread, weights.day_off) != (1, 0)
         or None in (weights.large_exams, weights.late_slots),
     }
     if calendar is None or any(beyond.values()):
@@ -165,7 +169,7 @@ def read_sln(path: Path, instance: Instance) -> Timetable:
     for exam, (place, fields) in enumerate(lines):
         if fields != [str(UNPLACED)] * 2:
             slot, room = _numbers(place, fields, 2)
-            with at(place):
+            with located(place):
                 slots[exam] = instance.checked_slot(slot)
                 if room >= len(instance.rooms):
                     raise DataError(f"there is no room {room}.")

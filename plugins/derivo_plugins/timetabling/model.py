@@ -28,6 +28,8 @@ class Layout(NamedTuple):
     """For each exam, in the model's order, its rooms and the students in each."""
     penalty: int = 0
     temperature: float = 0
+    mean_penalty: float = 0
+    """During the search that led to it."""
 
     @property
     def complete(self) -> bool:
@@ -52,7 +54,7 @@ def _structs(name: str, *columns: Any) -> Any:
     return ffi.from_buffer(f"{name}[]", np.column_stack(columns).astype(np.int32))
 
 
-class Model:
+class CompiledModel:
     """Its methods release the GIL and may run on several threads."""
 
     def __init__(
@@ -85,10 +87,11 @@ class Model:
         instance = self.instance
         if not instance.rooms or not instance.splits:
             return min(len(instance.rooms), 1)
-        seats = np.cumsum(sorted((room.seats for room in instance.rooms), reverse=True))
-        fewest = int(np.searchsorted(seats, instance.sizes.max())) + 1
+        seats = np.sort(instance.room_seats.clip(min=0))[:, ::-1].cumsum(axis=1)
+        largest = np.minimum(instance.sizes.max(), seats[:, -1:])
+        fewest = (seats < largest).sum(axis=1).max() + 1
         used = np.bincount(start.seating[:, 0], minlength=1).max() if start else 0
-        return int(min(max(2 * fewest + 4, used), len(seats)))
+        return int(min(max(2 * fewest + 4, used), len(instance.rooms)))
 
     def _conflicts(self) -> tuple[Conflicts, Any]:
         """Groups that must be apart conflict without a student. One at odds with itself gets no
@@ -130,7 +133,7 @@ class Model:
             "durations": len(lengths),
             "first_exams": _ints(self._members.indptr),
             "exams": _structs("dv_exam", *(column[self._order] for column in columns)),
-            "room_seats": _ints([room.seats for room in rooms]),
+            "room_seats": _ints(instance.room_seats),
             "room_penalties": _ints([room.penalty for room in rooms]),
             "exclusive": native.booleans(np.array([room.exclusive for room in rooms], bool)),
             "mixed_durations": instance.weights.mixed_durations,
@@ -213,7 +216,7 @@ class Model:
         slots = self._compiled.build(Phenotypes([heuristic]), 0, [seed]).slots
         return Layout(slots, self._no_shares())
 
-    def repair(
+    def complete(
         self, start: Layout, weights: Indices, steps: int, seed: int
     ) -> tuple[Layout, Layout, int]:
         """The last layout, the fullest, and the steps taken. The groups' weights grow in place."""
@@ -225,7 +228,7 @@ class Model:
             _struct(fullest),
             ffi.new("int64_t *", steps * WORK_PER_STEP),
         )
-        native.check(lib.dv_repair(self._pointer, own, native.int64s(weights), work, seed, best))
+        native.check(lib.dv_complete(self._pointer, own, native.int64s(weights), work, seed, best))
         return last, fullest._replace(penalty=best.penalty), steps - work[0] // WORK_PER_STEP
 
     def improve(
@@ -245,7 +248,7 @@ class Model:
         if status == lib.DV_BAD_INDEX:
             raise ValueError("only a solution can be improved")
         native.check(status)
-        return layout._replace(penalty=own.penalty, temperature=own.temperature)
+        return Layout(layout.slots, layout.shares, own.penalty, own.temperature, own.mean_penalty)
 
     def _copy(self, layout: Layout) -> Layout:
         instance, slots, shares = self.instance, layout.slots, layout.shares

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from derivo_plugins.timetabling.instance import UNLIMITED, Instance
-from derivo_plugins.timetabling.model import Model, groups_of
-from derivo_plugins.timetabling.rules import Rule
+from derivo_plugins.timetabling.model import CompiledModel, groups_of
+from derivo_plugins.timetabling.rules import ExamRule
 from derivo_plugins.timetabling.timetable import Timetable
 
 SEARCH_EFFORT = 300_000
@@ -83,11 +83,13 @@ def find_relaxation(partial: Timetable) -> tuple[str, ...]:
             return False
         relaxed = attrs.evolve(instance, **changes)
         start = Timetable(relaxed, partial.slots, partial.seating[: None if relaxed.rooms else 0])
-        model = Model(relaxed, start)
+        model = CompiledModel(relaxed, start)
         weights = np.ones(model.groups, np.int64)
-        return model.repair(model.layout_of(start), weights, TRIAL_STEPS, trials)[1].complete
+        return model.complete(model.layout_of(start), weights, TRIAL_STEPS, trials)[1].complete
 
-    def in_the_way(rules: tuple[Rule, ...], kept: list[Rule], **changes: Any) -> list[Rule]:
+    def in_the_way(
+        rules: tuple[ExamRule, ...], kept: list[ExamRule], **changes: Any
+    ) -> list[ExamRule]:
         """Adds to `kept` as many as it can, half by half."""
         if not rules or completes(rules=(*kept, *rules), **changes):
             kept += rules

@@ -9,15 +9,15 @@ import attrs
 import numpy as np
 
 from derivo import DataError
-from derivo_plugins.timetabling.facilities import MAX_WEIGHT, Calendar, Room, Sitting
-from derivo_plugins.timetabling.instance import Instance
-from derivo_plugins.timetabling.sheets import Sheet, whole_number
+from derivo_plugins.timetabling.facilities import Calendar, Room, Sitting, checked_penalty
+from derivo_plugins.timetabling.instance import MAX_ROOMS, MAX_SLOTS, Instance
+from derivo_plugins.timetabling.sheets import HOURS, NO, YES, Sheet, whole_number
 
 DAY_MINUTES = 24 * 60
 _TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum)( seats| capacity)?:?", re.IGNORECASE)
 """A row that adds up the others is no room."""
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "x"), True)
-_ANSWERS |= dict.fromkeys(("no", "n", "false", "0"), False)
+_ANSWERS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
+MAX_CLOSURES = 50_000
 
 
 def _minutes(text: str) -> int:
@@ -35,9 +35,7 @@ def _minutes(text: str) -> int:
 
 
 def _penalty(text: str) -> int:
-    if (penalty := whole_number(text or "0")) > MAX_WEIGHT:
-        raise DataError(f"the limit is {MAX_WEIGHT:,}.")
-    return penalty
+    return checked_penalty(whole_number(text or "0"))
 
 
 def _answer(text: str) -> bool | None:
@@ -48,10 +46,12 @@ def _answer(text: str) -> bool | None:
 
 def read_calendar(path: str | os.PathLike[str], sheet: str | None = None) -> Calendar:
     """A row for each sitting: date, start, minutes (or end), and perhaps penalty."""
-    table = Sheet(path, sheet)
-    starts = table.moments(table.required("date"), table.required("start"))
-    if table.header("minutes") is None and table.header("end"):
-        ends = starts.dt.normalize() + table.times(table.required("end"))
+    table = Sheet.short(path, sheet, MAX_SLOTS)
+    dates, times = table.required("date"), table.required("start")
+    starts, spans = table.moments(dates, times), times.str.extract(HOURS)["end"]
+    if table.header("minutes") is None and (table.header("end") or spans.notna().all()):
+        last = table.required("end") if table.header("end") else spans.rename(str(times.name))
+        ends = starts.dt.normalize() + table.times(last)
         if (early := ends <= starts).any():
             raise DataError(f"{table.place(early.idxmax())}: the sitting ends before it starts.")
         minutes = ((ends - starts).dt.total_seconds() // 60).astype(int).tolist()
@@ -69,9 +69,11 @@ def read_calendar(path: str | os.PathLike[str], sheet: str | None = None) -> Cal
     return Calendar(sitting for sitting, _ in rows)
 
 
-def read_rooms(path: str | os.PathLike[str], sheet: str | None = None) -> list[Room]:
-    """A row for each: room, seats, and perhaps penalty, and shared or exclusive (yes or no)."""
-    table = Sheet(path, sheet)
+def read_rooms(
+    path: str | os.PathLike[str], instance: Instance, sheet: str | None = None
+) -> Instance:
+    """The instance with a table of room and seats, and perhaps penalty, shared and closed."""
+    table = Sheet.short(path, sheet, MAX_ROOMS)
     names = table.required("room")
     if (again := names.str.casefold().duplicated()).any():
         raise DataError(f"{table.place(again.idxmax())}: '{names[again].iloc[0]}' is listed twice.")
@@ -79,15 +81,40 @@ def read_rooms(path: str | os.PathLike[str], sheet: str | None = None) -> list[R
     penalties = table.values(table.optional("penalty"), _penalty)
     shared, exclusive = (table.values(table.optional(r), _answer) for r in ("shared", "exclusive"))
     single = (one is False or bool(other) for one, other in zip(shared, exclusive, strict=True))
-    rooms = map(Room, names, seats, penalties, single)
-    return [room for room in rooms if room.seats and not _TOTAL.fullmatch(room.name)]
+    rooms = map(Room, names, seats, penalties, single, _closures(table, instance))
+    return instance.with_rooms(
+        room for room in rooms if room.seats and not _TOTAL.fullmatch(room.name)
+    )
+
+
+def _closures(table: Sheet, instance: Instance) -> list[list[int]]:
+    """For each row, the slots that its cell under closed names, or that under available leaves."""
+    from derivo_plugins.timetabling.periods import slots_in  # pandas is slow to import
+
+    closed = np.zeros((len(table.table), instance.slots), bool)
+    for role in ("closed", "available"):
+        if (cells := table.optional(role)) is None:
+            continue
+        words = cells.str.lower()
+        # With a calendar, 0 and 1 are a spreadsheet's no and yes. Without, they are slots.
+        answered = words.isin(_ANSWERS) & (~words.isin(("0", "1")) | bool(instance.calendar))
+        periods = cells[~answered].str.split("[;\n]").explode().str.strip()
+        if len(periods := periods[periods != ""]) > MAX_CLOSURES:
+            raise DataError(f"{table.path} names over {MAX_CLOSURES:,} periods under {role}.")
+        named = np.zeros_like(closed)
+        named[answered & words.isin(YES)] = True
+        spans = slots_in(table, periods, instance, "part" if role == "closed" else "whole")
+        for row, span in zip(cells.index.get_indexer(periods.index), spans, strict=True):
+            named[row, span.start : span.stop] = True
+        closed |= named if role == "closed" else ~named & (cells != "").to_numpy()[:, None]
+    return [np.flatnonzero(row).tolist() for row in closed]
 
 
 def read_durations(
     path: str | os.PathLike[str], instance: Instance, sheet: str | None = None
 ) -> Instance:
     """The instance with a table of exam and minutes. Exams that nobody sits are passed over."""
-    table = Sheet(path, sheet)
+    table = Sheet.short(path, sheet)
     return with_durations(instance, table, table.required("exam"), table.required("minutes", False))
 
 

@@ -78,11 +78,14 @@ def _draw_rooms(timetable: Timetable, axes: Any) -> None:
         outlines.append([(left, low), (right, low), (right, low + height), (left, low + height)])
         tops[slot, room] += height
         depths[slot, room] += 1
-        wrong = exam in faulty or tops[slot, room] > 0.9 + 1e-9
+        wrong = (
+            exam in faulty or slot in instance.rooms[room].closed or tops[slot, room] > 0.9 + 1e-9
+        )
         colours.append(_RED if wrong else _BLUES[depths[slot, room] % 2])
         if inches[0] * _LABELS_PER_INCH >= 0.99 and height * inches[1] > 0.12:
             axes.text(slot, low + height / 2, instance.names[exam][:8], **_CENTRED)
     axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
+    axes.scatter(*np.nonzero(instance.room_seats < 0), marker="x", color=_GREY)
     names = [f"{room.name[:24]} ({room.seats})" for room in instance.rooms]
     axes.set_yticks(range(len(names)), names, fontsize=8, parse_math=False)
     axes.set(ylabel="Room (seats)", ylim=(len(names) - 0.5, -0.5))
@@ -122,7 +125,7 @@ def _draw_spread(timetable: Timetable, axes: Any) -> None:
     reach = instance.weights.spread_slots if instance.calendar else len(PROXIMITY) - 1
     axes.bar(gaps, counts, color=np.select([gaps < 1, gaps <= reach], [_RED, _ORANGE], _GREY))
     axes.set(
-        xlabel="Slots between two exams of a student (orange gaps are penalised)",
+        xlabel="Slots between two exams of a student (orange gaps can be penalised)",
         ylabel="Pairs",
         xlim=(-0.6, len(counts) - 0.4),
     )

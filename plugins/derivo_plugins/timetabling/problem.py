@@ -16,7 +16,7 @@ from derivo.native import Floats, Rng
 from derivo_plugins.expressions import Language
 from derivo_plugins.timetabling import heuristics
 from derivo_plugins.timetabling.binding import CompiledInstance
-from derivo_plugins.timetabling.construction import FRESH_BUILDS, Judge, construct, seeds_from
+from derivo_plugins.timetabling.construction import FRESH_BUILDS, BuildScorer, construct, seeds_from
 from derivo_plugins.timetabling.instance import PROXIMITY, Instance
 from derivo_plugins.timetabling.picture import draw
 from derivo_plugins.timetabling.reading import courses_beside
@@ -35,7 +35,7 @@ def several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
-def sources(value: Any) -> Any:
+def files_or_instances(value: Any) -> Any:
     def source(each: Any) -> Instance | Path:
         if isinstance(each, str | os.PathLike) and Path(each).is_file():
             return Path(each)
@@ -63,7 +63,7 @@ class Timetabling:
     instance: Any = settings.field(
         None,
         "A Toronto .stu file or a table of enrolments, or a list of them. Default: a demo.",
-        sources,
+        files_or_instances,
         path=True,
     )
     slots: Any = settings.field(None, "The number of slots, or one for each instance.", counts)
@@ -132,10 +132,10 @@ class Timetabling:
         worst *= PROXIMITY.max() * self.builds
         return [round(worst * each.students) + 1 for each in self.instances]
 
-    def judges(self, seed: int, state: dict[str, Any]) -> list[Judge]:
+    def scorers(self, seed: int, state: dict[str, Any]) -> list[BuildScorer]:
         """One for each instance. They keep the best timetables in the state of an objective."""
         return [
-            Judge(kernels, alpha, self.builds, seed, state, f"best_{at}")
+            BuildScorer(kernels, alpha, self.builds, seed, state, f"best_{at}")
             for at, (kernels, alpha) in enumerate(zip(self._kernels, self._alphas(), strict=True))
         ]
 
@@ -143,13 +143,13 @@ class Timetabling:
         Language.for_grammar(grammar, heuristics.VOCABULARY, "lua")  # fails before the run starts
         state: dict[str, Any] = {}
         seed = native.seed_from(rng)
-        judges = self.judges(seed, state)
+        scorers = self.scorers(seed, state)
 
         def evaluate(phenotypes: Phenotypes, seed: int) -> Floats:
-            return self._combined([judge(phenotypes, seed) for judge in judges])
+            return self._combined([scorer(phenotypes, seed) for scorer in scorers])
 
         def measure(texts: Sequence[str], seeds: NDArray[np.uint64]) -> Floats:
-            return self._combined([judge.measure(texts, seeds) for judge in judges])
+            return self._combined([scorer.measure(texts, seeds) for scorer in scorers])
 
         def confirm(finalists: list[str], evaluations: int) -> tuple[int, float]:
             """The race is won partly by luck too, so the winner is scored on yet other seeds."""
@@ -158,7 +158,7 @@ class Timetabling:
             return place, float(measure([finalists[place]], seeds_from(seed))[0])
 
         def details(heuristic: str) -> dict[str, Any]:
-            each = [judge.details(heuristic) for judge in judges]
+            each = [scorer.details(heuristic) for scorer in scorers]
             fresh = float(self._combined([one["fresh_fitness"] for one in each]))
             return each[0] if len(each) == 1 else {"fresh_fitness": fresh, "instances": each}
 

@@ -10,7 +10,7 @@ RuleKind: TypeAlias = Literal["pin", "bar", "together", "apart", "before", "alon
 
 
 @attrs.frozen
-class Rule:
+class ExamRule:
     """`targets` are the slots of a pin or a bar, and otherwise the other exams. Exams that must be
     together or apart, and have no targets, must be so among themselves.
     """

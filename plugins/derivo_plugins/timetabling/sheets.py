@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from derivo import DataError
+from derivo_plugins.timetabling.text_files import check_size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,12 +31,22 @@ NOUNS = {
     "penalty": "penalty|cost",
     "shared": "shared",
     "exclusive": "exclusive",
+    "closed": "(closed|unavailable|notavailable)(on|dates?)?",
+    "available": "(available|availability|open)(on|dates?)?",
 }
+YES, NO = {"x", "1", "y", "yes", "true", "✓", "✔"}, {"0", "n", "no", "false", "-"}
+MAX_SHORT_BYTES, MAX_SHORT_ROWS = 20_000_000, 500_000
+HOURS = re.compile(
+    r"(?<![\d:.])(?P<start>\d\d?(?:[:.h]\d\d){0,2}\s?(?P<half>[ap]m)|\d\d?(?:[:.h]\d\d){1,2})\s?"
+    r"(?:z|\+[\d:]+|(?:[-\N{EN DASH}]|to)\s?(?P<end>\d\d?(?:[:.h]\d\d)?(?(half)\s?(?:[ap]m)?)))$",
+    re.IGNORECASE,
+)
+"""A time with an end, as in 9:00-12:00, or with a zone. An office means the time as it stands."""
 _SUFFIXES = ("id|code|no|nr|num|number|ref|", "name|title")  # codes tell more apart than names
 
 
 @contextmanager
-def at(place: str) -> Iterator[None]:
+def located(place: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
@@ -43,9 +54,14 @@ def at(place: str) -> Iterator[None]:
 
 
 def whole_number(text: str) -> int:
-    if not (match := re.fullmatch(r"([0-9]{1,9}|[1-9][0-9]{0,2}[, ][0-9]{3})([.,]0)?", text)):
-        raise DataError(f"'{text[:40]}' is not a whole number from 0 to a billion.")
-    return int(re.sub("[, ]", "", match[1]))
+    """From 1200, 1200.0, 1,200, 1 200, 1.200 or 1.2e3. But 1.000 could be two numbers."""
+    if re.fullmatch(r"[1-9]\d{0,2}([, ']|\.(?!000))\d{3}([.,]00?)?", text):
+        return int(re.sub(r"[.,]00?$|\D", "", text))
+    if re.fullmatch(r"\d{1,9}([.,]00?|([.,]\d{1,15})?[eE]\+?\d\d?)?", text):
+        number = float(text.replace(",", "."))
+        if number.is_integer() and number < 1e9:
+            return int(number)
+    raise DataError(f"'{text[:40]}' is not a whole number from 0 to a billion.")
 
 
 def plain(header: str) -> str:
@@ -72,6 +88,18 @@ class Sheet:
         self.table = read_table(self.path, as_text=True, expected=expected, sheet=sheet)
         self.free = list(map(str, self.table.columns))
         """The headers that have no role yet."""
+
+    @staticmethod
+    def short(
+        path: str | os.PathLike[str], sheet: str | None, most_rows: int = MAX_SHORT_ROWS
+    ) -> "Sheet":
+        """Any table but the enrolments. A workbook may hold those too, and so be large."""
+        if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
+            check_size(Path(path), MAX_SHORT_BYTES)
+        short = Sheet(path, sheet)
+        if (rows := len(short.table)) > most_rows:
+            raise DataError(f"{path} has {rows:,} rows. The limit is {most_rows:,}.")
+        return short
 
     def take(self, header: str, filled: bool = False) -> "pd.Series[str]":
         if header in self.free:
@@ -114,7 +142,7 @@ class Sheet:
             return [read("")] * len(self.table)
         known = {}
         for row, cell in column.drop_duplicates().items():
-            with at(f"{self.place(row)}, column '{column.name}'"):
+            with located(f"{self.place(row)}, column '{column.name}'"):
                 known[cell] = read(cell)
         return [known[cell] for cell in column]
 
@@ -122,12 +150,16 @@ class Sheet:
         """NaT for an empty date. Without times, the dates may hold them."""
         from derivo_plugins.tables import as_dates
 
-        with at(str(self.path)):
-            days = as_dates(dates.mask(dates == "").to_frame(), str(dates.name))
+        days = as_dates(self._local(dates), str(dates.name))
         return days if times is None else days.dt.normalize() + self.times(times)
 
     def times(self, times: "pd.Series[str]") -> "pd.Series[Any]":
         from derivo_plugins.tables import as_times
 
-        with at(str(self.path)):
-            return as_times(times.mask(times == "").to_frame(), str(times.name))
+        return as_times(self._local(times), str(times.name))
+
+    def _local(self, moments: "pd.Series[str]") -> "pd.DataFrame":
+        local = moments.map(lambda text: HOURS.sub(r"\g<start>", text))
+        frame = local.mask(local == "").to_frame()
+        frame.attrs["source"] = str(self.path)  # for messages
+        return frame

@@ -1,4 +1,4 @@
-"""Construction, repair and improvement within one budget."""
+"""Construction, completion and improvement within one budget."""
 
 import math
 import time
@@ -16,7 +16,7 @@ from derivo_plugins.timetabling import improvement
 from derivo_plugins.timetabling.annealing import Annealing, copies_for
 from derivo_plugins.timetabling.heuristics import SATURATION, constructs
 from derivo_plugins.timetabling.instance import Instance
-from derivo_plugins.timetabling.model import Layout, Model
+from derivo_plugins.timetabling.model import CompiledModel, Layout
 from derivo_plugins.timetabling.obstacles import Obstacle, find_obstacle, find_relaxation
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
@@ -25,7 +25,7 @@ STEPS_PER_SECOND = 1e6
 """Only for planning: a factor of two either way does no harm."""
 ROUNDS = 300
 """The search takes about so many rounds, or more if they would be long."""
-REPAIR_ROUND, LONGEST_ROUND = 20_000, 50_000
+COMPLETION_ROUND, LONGEST_ROUND = 20_000, 50_000
 
 
 @attrs.frozen(kw_only=True)
@@ -104,7 +104,7 @@ class Solver:
         """Spend the budget, calling `report` after each round. Raises `Unsolved`."""
         self._report, start, builds = report, self.plan.start, constructs(self.heuristic)
         heuristic = improvement.compiled(improvement.ANNEALER if builds else self.heuristic)
-        model = Model(self.instance, start)
+        model = CompiledModel(self.instance, start)
         if start is None:
             builder = self.heuristic if builds else SATURATION
             layout = model.build(builder, native.seed_from(self._rng))
@@ -115,11 +115,11 @@ class Solver:
             self._improve(model, heuristic, layout)
         return self.best
 
-    def _complete(self, model: Model, layout: Layout) -> Layout:
-        self.phase, weights, rounds = "Repairing", np.ones(model.groups, np.int64), 0
+    def _complete(self, model: CompiledModel, layout: Layout) -> Layout:
+        self.phase, weights, rounds = "Completing", np.ones(model.groups, np.int64), 0
         while not rounds or (self.progress < 1 and not self.obstacle):
             seed = native.seed_from(self._rng)
-            layout, fullest, steps = model.repair(layout, weights, REPAIR_ROUND, seed)
+            layout, fullest, steps = model.complete(layout, weights, COMPLETION_ROUND, seed)
             self.steps, rounds = self.steps + steps, rounds + 1
             if len((offered := model.timetable(fullest)).unplaced) < len(self.best.unplaced):
                 self.best = offered
@@ -133,7 +133,7 @@ class Solver:
         self.in_the_way = find_relaxation(self.best)
         raise Unsolved(self.best, self.obstacle, self.in_the_way)
 
-    def _improve(self, model: Model, heuristic: Programs, start: Layout) -> None:
+    def _improve(self, model: CompiledModel, heuristic: Programs, start: Layout) -> None:
         self.phase, begun, timed = "Improving", self.progress, self.plan.steps is None
         copies, steps = self._share_out(model)
         annealing = Annealing(model, heuristic, start, copies, self._rng)
@@ -155,7 +155,7 @@ class Solver:
                     steps = count * min(1 / ROUNDS / stride, 2)
                 self._report(self)
 
-    def _share_out(self, model: Model) -> tuple[int, float]:
+    def _share_out(self, model: CompiledModel) -> tuple[int, float]:
         """The copies to anneal, and their steps in a round. Only seconds make the threads count."""
         if self.plan.steps is not None:
             steps: float = self.plan.steps - self.steps

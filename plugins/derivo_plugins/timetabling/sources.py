@@ -49,7 +49,7 @@ class Sources:
         if calendar:
             instance = instance.with_calendar(calendar)
         if self.rooms:
-            instance = instance.with_rooms(read_rooms(self.rooms, self.rooms_sheet))
+            instance = read_rooms(self.rooms, instance, self.rooms_sheet)
         if self.exams:
             instance = read_durations(self.exams, instance, self.exams_sheet)
         if self.rules:

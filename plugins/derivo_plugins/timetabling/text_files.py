@@ -8,10 +8,14 @@ from derivo import DataError
 MAX_BYTES = 100_000_000
 
 
+def check_size(path: Path, limit: int) -> None:
+    if path.is_file() and path.stat().st_size > limit:
+        raise DataError(f"{path} is larger than the limit of {limit:,} bytes.")
+
+
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+        check_size(path, MAX_BYTES)
         return path.read_text(encoding="utf-8-sig")
     except UnicodeError:
         raise DataError(f"{path} is not UTF-8 text. Save it in UTF-8.") from None

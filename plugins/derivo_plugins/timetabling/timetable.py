@@ -14,7 +14,7 @@ from scipy import sparse
 from derivo import DataError
 from derivo.native import Indices
 from derivo_plugins.timetabling.instance import PROXIMITY, Instance, Ints
-from derivo_plugins.timetabling.rules import Rule
+from derivo_plugins.timetabling.rules import ExamRule
 
 UNPLACED = -1
 NAMED_STUDENTS = 20
@@ -180,7 +180,7 @@ class Timetable:
 
     @cached_property
     def crowded(self) -> list[str]:
-        """A sentence for each room and slot with too many students or exams."""
+        """A sentence for each room and slot that is closed, or has too many students or exams."""
         instance, sentences, rows = self.instance, [], defaultdict(list)
         for cell, (exam, _, students) in zip(
             self._cells.tolist(), self.seating.tolist(), strict=True
@@ -188,7 +188,9 @@ class Timetable:
             rows[divmod(cell, len(instance.rooms))].append((exam, students))
         for (slot, number), there in sorted(rows.items()):
             room, (exams, students) = instance.rooms[number], zip(*there, strict=True)
-            if sum(students) > room.seats:
+            if slot in room.closed:
+                fault = "is closed"
+            elif sum(students) > room.seats:
                 fault = f"has {room.seats} seats for {sum(students)} students"
             elif len(exams) > 1 and (room.exclusive or instance.alone[list(exams)].any()):
                 fault = "may not be shared"
@@ -199,7 +201,7 @@ class Timetable:
         return sentences
 
     @cached_property
-    def broken(self) -> list[Rule]:
+    def broken(self) -> list[ExamRule]:
         """The rules that exams coincide, differ or come in order, which they do not."""
         holds, slots = {"together": eq, "apart": ne, "before": lt}, self.slots.tolist()
         return [

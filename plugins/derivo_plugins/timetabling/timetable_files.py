@@ -12,7 +12,7 @@ from derivo import DataError, SettingError
 from derivo.files import write_atomically
 from derivo_plugins.timetabling import itc, publishing
 from derivo_plugins.timetabling.instance import Instance
-from derivo_plugins.timetabling.sheets import Sheet, at, whole_number
+from derivo_plugins.timetabling.sheets import Sheet, located, whole_number
 from derivo_plugins.timetabling.text_files import lines_of
 from derivo_plugins.timetabling.timetable import UNPLACED, Place, Timetable
 
@@ -40,16 +40,16 @@ def _slot(text: str) -> str:
 def _sheet(path: Path) -> Sheet:
     if path.suffix.lower() == ".xlsx":
         try:
-            return Sheet(path, publishing.FIRST_SHEET)
+            return Sheet.short(path, publishing.FIRST_SHEET)
         except DataError:
             pass  # the office has made its own
-    return Sheet(path)
+    return Sheet.short(path, None)
 
 
 def _entries(path: Path, instance: Instance, keep_rooms: bool) -> Iterator[_Entry]:
     if path.suffix.lower() == ".sol":
         for line, words in lines_of(path):
-            with at(line):
+            with located(line):
                 if len(words) < 2:
                     raise DataError("expected an exam and its slot.")
                 entry = _Entry(line, " ".join(words[:-1]), _slot(words[-1]))
@@ -91,7 +91,7 @@ def read_published(
     slots, places = np.full(instance.exams, UNPLACED), dict[str, Place]()
     seating: dict[int, dict[int, int]] = defaultdict(dict)
     for line, name, when, room_name, students in _entries(path, instance, not strict):
-        with at(line):
+        with located(line):
             exam = instance.number_of(name) if strict else instance.find(name)
             slot = numbers.get(when, UNPLACED)
             room = rooms.get(

@@ -13,9 +13,9 @@ from derivo.native import Floats, Rng
 from derivo_plugins.expressions import Language
 from derivo_plugins.timetabling import improvement
 from derivo_plugins.timetabling.instance import Instance
-from derivo_plugins.timetabling.model import Layout, Model
+from derivo_plugins.timetabling.model import CompiledModel, Layout
 from derivo_plugins.timetabling.picture import draw
-from derivo_plugins.timetabling.problem import counts, several, sources
+from derivo_plugins.timetabling.problem import counts, files_or_instances, several
 from derivo_plugins.timetabling.reading import courses_beside
 from derivo_plugins.timetabling.solver import solve
 from derivo_plugins.timetabling.sources import Sources
@@ -34,7 +34,9 @@ def _by_name(weights: object) -> dict[str, Any]:
 
 
 def _files(default: None, doc: str) -> Any:
-    return settings.field(default, f"{doc} One for all instances, or a list.", sources, path=True)
+    return settings.field(
+        default, f"{doc} One for all instances, or a list.", files_or_instances, path=True
+    )
 
 
 @attrs.frozen(kw_only=True)
@@ -46,7 +48,10 @@ class TimetableSearch:
     """
 
     instance: Any = settings.field(
-        None, "An .exam or .stu file or a table, or a list. Default: a demo.", sources, path=True
+        None,
+        "An .exam or .stu file or a table, or a list. Default: a demo.",
+        files_or_instances,
+        path=True,
     )
     slots: Any = settings.field(
         None, "One for all instances, or a list. 0 where a file or calendar tells.", counts
@@ -75,11 +80,11 @@ class TimetableSearch:
         return tuple(map(load, range(len(given))))
 
     @cached_property
-    def _starts(self) -> list[tuple[Model, Layout]]:
+    def _starts(self) -> list[tuple[CompiledModel, Layout]]:
         starts = []
         for instance in self.instances:
             first = solve(instance, steps=FIRST_SOLUTION_STEPS, seed=0, jobs=1, improve=False)
-            model = Model(instance, first)
+            model = CompiledModel(instance, first)
             starts.append((model, model.layout_of(first)))
         return starts
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from derivo import SettingError, native
 from derivo_plugins.timetabling import improvement
-from derivo_plugins.timetabling.model import Model
-from derivo_plugins.timetabling.solver import REPAIR_ROUND, Plan, Solver
+from derivo_plugins.timetabling.model import CompiledModel
+from derivo_plugins.timetabling.solver import COMPLETION_ROUND, Plan, Solver
 from derivo_plugins.timetabling.timetable import Place, Timetable
 from derivo_plugins.timetabling.timetable_files import Published
 
@@ -31,7 +31,7 @@ class Move(NamedTuple):
     """None before is a new exam, and None after a cancelled one."""
 
 
-class Mender(Solver):
+class Repairer(Solver):
     """`best` moves the fewest exams, then changes the fewest dates, then has the least penalty."""
 
     def __init__(self, published: Published, plan: Plan, started: float | None = None) -> None:
@@ -56,7 +56,7 @@ class Mender(Solver):
         if home.valid:
             self.best = home
             return home
-        model = Model(self.instance, home, anchored=True)
+        model = CompiledModel(self.instance, home, anchored=True)
         heuristics, start = list(map(improvement.compiled, _HEURISTICS)), model.layout_of(home)
         best = layout = self._complete(model, start)
         self.phase, lowest, attempts, idle = "Moving fewer", self._rank(self.best), 0, 0
@@ -70,7 +70,7 @@ class Mender(Solver):
                 best, self.best, lowest, idle = layout, timetable, rank, 0
             self._report(self)
             weights = np.ones(model.groups, np.int64)
-            layout = model.repair(start, weights, REPAIR_ROUND, seed)[1]
+            layout = model.complete(start, weights, COMPLETION_ROUND, seed)[1]
             layout = layout if layout.complete and attempts % 2 else best
         return self.best
 
@@ -79,5 +79,5 @@ def repair(published: Published | Timetable, **plan: Any) -> tuple[Timetable, li
     """A solution of the timetable's instance, and what changed. The settings are `Plan`'s."""
     if isinstance(published, Timetable):
         published = Published(published, published.places())
-    mender = Mender(published, Plan(**plan))
-    return mender.run(), mender.changes()
+    repairer = Repairer(published, Plan(**plan))
+    return repairer.run(), repairer.changes()

@@ -14,7 +14,7 @@ import click
 from derivo import DataError, DerivoError, SettingError
 from derivo.cli import INTERRUPTED
 from derivo_plugins.timetabling import picture, publishing
-from derivo_plugins.timetabling.mending import Mender, Move
+from derivo_plugins.timetabling.repairing import Move, Repairer
 from derivo_plugins.timetabling.solver import Solver, Unsolved
 from derivo_plugins.timetabling.timetable import Timetable
 from derivo_plugins.timetabling.timetable_files import check_format, read_timetable, write_timetable
@@ -29,13 +29,13 @@ _SUFFIXES = {
 
 
 @attrs.frozen
-class Delivery:
+class Outputs:
     files: dict[str, Path]
     """By the option that names each."""
     as_json: bool
 
     @staticmethod
-    def of(options: dict[str, Any], *inputs: Path | None) -> "Delivery":
+    def of(options: dict[str, Any], *inputs: Path | None) -> "Outputs":
         """Checked before the search, so that its result cannot be lost and no input overwritten."""
         taken = [path.resolve() for path in inputs if path]
         files = {key: options[key] for key in _SUFFIXES if options.get(key)}
@@ -47,7 +47,7 @@ class Delivery:
             if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
                 raise DataError(f"Cannot write {path}: its folder is missing or read-only.")
             taken.append(path.resolve())
-        return Delivery(files, options["as_json"])
+        return Outputs(files, options["as_json"])
 
     def score(self, scored: Timetable) -> NoReturn:
         for fault in (faults := list(scored.faults())):
@@ -71,8 +71,8 @@ class Delivery:
             found = "this is the best so far" if solver.best.valid else "no solution was found yet"
             click.echo(f"Interrupted: {found}.", err=True)
             status = INTERRUPTED
-        changes = solver.changes() if isinstance(solver, Mender) and solver.best.valid else []
-        sheets = {"Moves": _move_rows(changes)} if isinstance(solver, Mender) else {}
+        changes = solver.changes() if isinstance(solver, Repairer) and solver.best.valid else []
+        sheets = {"Moves": _move_rows(changes)} if isinstance(solver, Repairer) else {}
         self._harmless(solver, status)._write(solver.best, **sheets)
         if self.as_json:
             click.echo(json.dumps(_search_record(solver, changes)))
@@ -85,14 +85,14 @@ class Delivery:
             )
         raise SystemExit(status)
 
-    def _harmless(self, solver: Solver, status: int) -> "Delivery":
+    def _harmless(self, solver: Solver, status: int) -> "Outputs":
         """What is unfinished never takes the place of what may be better."""
         best, out = solver.best, self.files.get("out")
         if not best.by_name():
             return attrs.evolve(self, files={})
         if best.valid and (status != INTERRUPTED or not any(map(Path.exists, self.files.values()))):
             return self
-        if best.valid and out and not isinstance(solver, Mender) and _beats(best, out):
+        if best.valid and out and not isinstance(solver, Repairer) and _beats(best, out):
             return self
         mark = "interrupted" if best.valid else "partial"
         files = {key: path.with_suffix(f".{mark}{path.suffix}") for key, path in self.files.items()}
@@ -161,7 +161,7 @@ def _search_record(solver: Solver, changes: list[Move]) -> dict[str, Any]:
         "timetable": best.by_name(),
         "places": {exam: place._asdict() for exam, place in best.places().items()},
     }
-    if not isinstance(solver, Mender):
+    if not isinstance(solver, Repairer):
         return record | {"heuristic": solver.heuristic}
     return record | {
         "moved": [
