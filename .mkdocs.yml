@@ -15,6 +15,7 @@ theme:
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 extra_css: [site.css]
 markdown_extensions:
+  - attr_list
   - tables
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}

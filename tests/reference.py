@@ -3,6 +3,8 @@
 import ast
 import copy
 import inspect
+import re
+import textwrap
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -31,7 +33,6 @@ API = [
             "experiments",
             "experiments.statistics",
             "cli",
-            "lazy",
             "files",
             "signals",
             "modules",
@@ -46,11 +47,19 @@ KINDS = (
 KINDS += "notations transforms observers metrics problems executors"
 
 
+def block(text):
+    return [f"```text\n{textwrap.dedent(text).strip()}\n```\n"] if text.strip() else []
+
+
 def reference():
     parts = ["# Reference\n\nEvery component and setting, as `derivo list` prints them.\n"]
     for kind in KINDS.split():
         title, _, listing = CliRunner().invoke(main, ["list", kind]).stdout.partition("\n")
-        parts.append(f"## {title}\n\n```text\n{listing.replace('  (derivo)', '').rstrip()}\n```\n")
+        listing = listing.replace("  (derivo)", "")
+        opening, *named = [listing] if kind == "settings" else re.split(r"(?m)^  (\S+)\n", listing)
+        parts += [f"## {title}\n", *block(opening)]
+        for name, text in zip(named[::2], named[1::2], strict=True):
+            parts += [f"### {name} {{#{kind[:-1]}-{name}}}\n", *block(text)]
     return "\n".join(parts)
 
 
@@ -89,7 +98,8 @@ def signature(name, node):
         arguments.args = [each for each in arguments.args if each.arg not in ("self", "cls")]
         return f"{name}({ast.unparse(arguments)}) -> {returns}"
     kind = f": {ast.unparse(node.annotation)}" if isinstance(node, ast.AnnAssign) else ""
-    is_plain = isinstance(node.value, ast.Constant | ast.Tuple) and not name.startswith("self.")
+    is_field = isinstance(node.value, ast.Call) and not name.isupper()
+    is_plain = node.value is not None and not is_field and not name.startswith("self.")
     return name.removeprefix("self.") + kind + (f" = {ast.unparse(node.value)}" if is_plain else "")
 
 
@@ -124,7 +134,7 @@ def api():
                 home = definitions(home)[1][name]
             if (home, name) in shown:
                 aliases.append(f"[`{name}`](#{name.lower()})")
-            elif name in definitions(home)[0] and not name.startswith("_"):
+            elif name in definitions(home)[0] and re.fullmatch(r"[A-Za-z]\w+", name):
                 shown.add((home, name))
                 lines += entry(name, *definitions(home)[0][name])
         if aliases:

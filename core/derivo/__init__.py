@@ -5,7 +5,7 @@ Each name is imported when it is first used, so a command pays only for what it 
 
 from typing import TYPE_CHECKING
 
-from derivo.lazy import lazy_names
+from lazy_loader import attach
 
 _HOMES = {
     "data": ("Derivations", "Individual", "Limits", "Phenotypes", "Population", "Rows"),
@@ -73,7 +73,7 @@ if TYPE_CHECKING:
     from derivo.protocols import Objective as Objective
 else:
     __all__ = ["settings", *(name for names in _HOMES.values() for name in names)]
-    __getattr__ = lazy_names(__name__, _HOMES)
+    __getattr__, _, _ = attach(__name__, _HOMES, _HOMES)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

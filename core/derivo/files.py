@@ -1,4 +1,4 @@
-"""Writes files so that a crash or a full disk loses nothing."""
+"""Reads users' text files, and writes files so that a crash or a full disk loses nothing."""
 
 import os
 import shutil
@@ -6,11 +6,25 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from derivo.errors import DataError
+from derivo.errors import DataError, DerivoError
 
-__all__ = ["write_atomically"]
+__all__ = ["read_text", "write_atomically"]
 
 DRAFT_SUFFIX = ".draft"
+
+
+def read_text(path: Path, limit: int, error: type[DerivoError] = DataError) -> str:
+    """A UTF-8 file of at most `limit` characters, without its byte-order mark."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
+    except OSError as cause:
+        raise error(f"Cannot read {path}: {cause.strerror}.") from None
+    except UnicodeError:
+        raise error(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if len(text) > limit:
+        raise error(f"{path} is longer than the limit of {limit:,} characters.")
+    return text
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:

@@ -39,7 +39,8 @@ def field(default: Any, doc: str, convert: Callable[[Any], Any], **metadata: Any
 
 def _bounded(kind: Any, noun: str, cast: type, low: float, high: float) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
-        if isinstance(value, (cast, kind)) and not isinstance(value, bool) and low <= value <= high:
+        is_kind = type(value) is cast or (isinstance(value, kind) and not isinstance(value, bool))
+        if is_kind and low <= value <= high:
             with suppress(OverflowError):  # a whole number may be too large for a float
                 return cast(value)
         if high < math.inf:

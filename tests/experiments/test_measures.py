@@ -15,7 +15,7 @@ import pytest
 import derivo
 from derivo import Experiment, Run, Setup
 from derivo.experiments import statistics
-from derivo.experiments.hypervolume import hypervolume
+from derivo.experiments.hypervolume import hypervolume, reference_for
 from derivo_plugins.report import figures, write_report
 from derivo_plugins.report.curves import Curves
 
@@ -322,3 +322,8 @@ def test_quantiles_are_numpys_but_for_infinite_values_beyond_them(rng):
     for share in (0.25, 0.5, 0.75):
         assert statistics.quantile(values, share) == pytest.approx(np.quantile(values, share))
     assert statistics.median(np.array([1, 2, math.inf])) == 2
+
+
+def test_one_far_point_does_not_make_the_volumes_alike():
+    fronts = [np.array([[1.0, 9], [5, 1]]), np.array([[2.0, 9], [6, 2]]), np.array([[1e300, 1]])]
+    assert reference_for(fronts) == pytest.approx((6.5, 9.8))

@@ -56,7 +56,7 @@ PAST_ONE_LIMIT = [
     ("run --problem parity --set problem.bits=25", "1 to 24"),
     ("run --problem multiplexer --set problem.bits=37", "11 or 20"),
     ("run --problem ant --set problem.trail=huge.txt", "4,000,000 cells"),
-    ("run huge.toml", "4 MB"),
+    ("run huge.toml", "4,194,304 characters"),
     ("timetable solve exams.stu --slots 9", "30,000"),
     ("timetable solve pairs.stu --slots 9", "25,000,000 pairs"),
     ("timetable solve small.stu --slots 1001", "1,?000"),

@@ -140,7 +140,7 @@ def test_a_fault_is_named(text, message):
 
 def test_a_file_that_cannot_be_read_is_named(tmp_path, monkeypatch):
     path = tmp_path / "g.bnf"
-    with pytest.raises(GrammarError, match=r"Cannot read the grammar .*g\.bnf"):
+    with pytest.raises(GrammarError, match=r"Cannot read .*g\.bnf"):
         Grammar.from_file(path)
     path.write_text("<s> ::= é", "utf-16")
     with pytest.raises(GrammarError, match="Save it as UTF-8"):

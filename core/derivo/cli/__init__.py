@@ -7,10 +7,10 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import click
+from lazy_loader import attach
 
 from derivo.entries import Entry, registry
 from derivo.errors import DerivoError, suggest
-from derivo.lazy import lazy_names
 from derivo.signals import sigterm_as_interrupt
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from derivo.cli.options import assigned, json_option
     from derivo.cli.summary import leave
 else:
-    __getattr__ = lazy_names(
+    __getattr__, _, _ = attach(
         __name__,
-        {
+        submod_attrs={
             "executing": ("execute", "execution_options"),
             "options": ("assigned", "json_option"),
             "summary": ("leave",),

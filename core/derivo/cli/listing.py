@@ -71,7 +71,8 @@ def _preset(factory: Any) -> str:
         preset = method.preset()
     except (TypeError, DerivoError):  # it depends on settings that have no default
         return ""
-    return "; ".join(f"{k} = {_shown(v)}" for k, v in preset.items() if v is not method)
+    given = ((key, each) for key, each in preset.items() if each is not method and each is not None)
+    return "; ".join(f"{key} = {_shown(each)}" for key, each in given)
 
 
 def _shown(value: Any) -> str:

@@ -43,15 +43,13 @@ def individual_html(individual: "Individual") -> str:
         "Objectives": several,
         "Test fitness": individual.test_fitness,
     }
-    text = individual.phenotype[:SHOWN_CHARACTERS] + " ..." * (
-        len(individual.phenotype) > SHOWN_CHARACTERS
-    )
-    program = f'<pre style="white-space:pre-wrap">{escape(text)}</pre>'
-    return (
-        table_html(facts)
-        + program
-        + (_tree(individual) if individual.grammar.genome is None else "")
-    )
+    tree = _tree(individual) if individual.grammar.genome is None else ""
+    return table_html(facts) + text_html(individual.phenotype) + tree
+
+
+def text_html(text: str) -> str:
+    shown = text[:SHOWN_CHARACTERS] + " ..." * (len(text) > SHOWN_CHARACTERS)
+    return f'<pre style="white-space:pre-wrap">{escape(shown)}</pre>'
 
 
 def _tree(individual: "Individual") -> str:
@@ -59,19 +57,23 @@ def _tree(individual: "Individual") -> str:
     grammar, parts, depth = individual.grammar, [], -1
     nodes = Derivations(grammar, Rows.of([individual.derivation])).nodes(0)
     for node in islice(nodes, SHOWN_NODES):
+        is_inner = False
         if isinstance(node.rule, str):
             symbols = grammar.rules[node.rule].productions[node.choice].symbols
+            is_inner = not all(isinstance(each, str) for each in symbols)
             label = f"<{node.rule}> ::= " + "".join(
                 f"<{each.name}>" if hasattr(each, "name") else str(each) for each in symbols
             )
         else:
             label = node.rule.text(node.choice)
         parts += ["</details>"] * (depth + 1 - node.depth)
+        code, is_open = f"<code>{escape(label)}</code>", " open" * (node.depth < OPEN_DEPTH)
         parts.append(
-            f'<details style="margin-left:1.2em"{" open" * (node.depth < OPEN_DEPTH)}>'
-            f"<summary><code>{escape(label)}</code></summary>"
+            f'<details style="margin-left:1.2em"{is_open}><summary>{code}</summary>'
+            if is_inner
+            else f'<div style="margin-left:2.3em">{code}</div>'
         )
-        depth = node.depth
+        depth = node.depth - (not is_inner)
     return (
         "".join(parts) + "</details>" * (depth + 1) + "<p>...</p>" * (next(nodes, None) is not None)
     )
@@ -91,6 +93,7 @@ def curve_html(name: str, values: Sequence[float]) -> str:
     )
     return (
         f'<svg width="{_WIDTH + 80}" height="{_HEIGHT + 35}" font-size="11" fill="currentColor">'
+        f'<path d="M66 10V{_HEIGHT + 14}H{_WIDTH + 70}" fill="none" stroke="gray"/>'
         f'<polyline points="{line}" fill="none" stroke="#1f77b4" stroke-width="2"/>'
         f'<text y="14">{high:.4g}</text><text y="{_HEIGHT + 14}">{low:.4g}</text>'
         f'<text x="70" y="{_HEIGHT + 30}">{name} in {len(values):,} generations</text></svg>'

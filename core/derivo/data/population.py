@@ -39,7 +39,7 @@ class Individual:
         return individual_html(self)
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, repr=False)
 class Population:
     """Scored individuals. Its arrays are read-only.
 
@@ -60,10 +60,13 @@ class Population:
     def __attrs_post_init__(self) -> None:
         self.costs = self.scores[:, 0].ravel()
         for array in (self.scores, self.costs, *self.columns.values()):
-            array.setflags(False)
+            array.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self.scores)
+
+    def __repr__(self) -> str:
+        return f"<Population of {len(self):,}>"
 
     @property
     def fitness(self) -> Floats:

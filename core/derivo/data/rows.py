@@ -75,7 +75,7 @@ class Rows:
         if not {array.ndim for array in arrays} <= {1}:
             raise PluginError("each row must be a flat sequence of integers")
         offsets = ffi.new("int64_t[]", [0, *accumulate(map(len, arrays))])
-        made._fill(np.concatenate([*filter(len, arrays)] or [[]]), offsets, width)
+        made._fill(np.concatenate([*filter(len, arrays)] or [np.empty(0)]), offsets, width)
         return made
 
     @staticmethod

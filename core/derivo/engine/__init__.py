@@ -9,7 +9,7 @@ from derivo.engine.part import Part, as_trees
 from derivo.engine.result import Interrupted, Result
 from derivo.engine.run import Callback, Run, checked_seed, evolve
 from derivo.engine.scheduler import Scheduler, available_cores, check_cancelled, seconds_left
-from derivo.engine.setup import DEFAULT_GENERATIONS, Setup
+from derivo.engine.setup import DEFAULT_GENERATIONS, Setup, preset_of
 
 __all__ = [
     "BUDGETS",
@@ -32,6 +32,7 @@ __all__ = [
     "check_cancelled",
     "checked_seed",
     "evolve",
+    "preset_of",
     "race",
     "seconds_left",
     "vary_each",

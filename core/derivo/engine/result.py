@@ -50,7 +50,11 @@ class Result:
             "Seed": str(self.seed),
             "On the front": len(self.front) or None,
         }
-        best = "<p>No valid program.</p>" if self.best is None else self.best._repr_html_()
+        best = (
+            "<p>No valid program.</p>"
+            if self.best is None
+            else f"<p><b>Best program</b></p>{self.best._repr_html_()}"
+        )
         return table_html(facts) + curve_html("Best fitness", self.history["best_fitness"]) + best
 
 

@@ -49,6 +49,7 @@ class Run:
 
     Runs with one seed and different numbers are independent. `initial` derivations take the first
     places in the first population. With the `checkpoint` of an equal run, it goes on from there.
+    It has its `setup`, `seed`, `number`, `objective`, `history`, `context` and `search`.
     """
 
     remembers = ("solved_at", "_is_concluded")
@@ -283,6 +284,12 @@ class Run:
     def is_noisy(self) -> bool:
         """Whether one phenotype has been seen, or is declared, to get different scores."""
         return bool(self._confirmation.noisy) or self.objective.confirm is not None
+
+    def look_for_noise(self) -> bool:
+        """As `is_noisy`, but if that is open, the best is first scored again a few times."""
+        if self._confirmation.noisy is None:
+            self._confirmation.probe()
+        return self.is_noisy
 
     @property
     def generations(self) -> int:

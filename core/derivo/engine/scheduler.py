@@ -81,7 +81,7 @@ def seconds_left() -> float:
     return scheduler.deadline - perf_counter() if scheduler else math.inf
 
 
-class _Batch:
+class _Slices:
     """Phenotypes whose slices any thread may claim, and the scores that have come in."""
 
     def __init__(self, work: Work, phenotypes: Phenotypes, seed: int) -> None:
@@ -131,7 +131,7 @@ class Scheduler:
                 return self._abandonable(work, phenotypes, seed)
             except _Abandoned:
                 raise Unfinished("seconds", {}, 0) from None
-        return self._sliced(_Batch(work, phenotypes, seed))
+        return self._sliced(_Slices(work, phenotypes, seed))
 
     def _abandonable(self, work: Work, phenotypes: Phenotypes, seed: int) -> Columns:
         token = _working_for.set(self)
@@ -148,7 +148,7 @@ class Scheduler:
             self._largest = count
         return found
 
-    def _sliced(self, batch: _Batch) -> Columns:
+    def _sliced(self, batch: _Slices) -> Columns:
         count, helpers = batch.phenotypes.count, []
         share = count if self._threads == 1 else count / (self._threads * SLICES_PER_THREAD)
         try:
@@ -168,7 +168,7 @@ class Scheduler:
             raise batch.halted("seconds")
         return batch.found
 
-    def _work(self, batch: _Batch, share: float) -> None:
+    def _work(self, batch: _Slices, share: float) -> None:
         """Evaluate slices of at most `share`."""
         while self._may_go_on():
             size = min(SLICE_SECONDS / self.seconds_each, GROWTH * self._largest, share)
@@ -188,7 +188,7 @@ class Scheduler:
         """Even with no time left, a run needs one individual to show."""
         return not self.cancelled.is_set() and (perf_counter() < self.deadline or not self._largest)
 
-    def _call_helpers(self, batch: _Batch, share: float) -> "list[Future[None]]":
+    def _call_helpers(self, batch: _Slices, share: float) -> "list[Future[None]]":
         from concurrent.futures import ThreadPoolExecutor
 
         self._pool = self._pool or ThreadPoolExecutor(self._threads - 1, "derivo")

@@ -104,7 +104,7 @@ class Setup:
         """Lay the settings over their method's preset, and resolve every name."""
         given = {key: value for key, value in settings.items() if value is not None}
         method = _resolved("method", given.get("method"), DEFAULTS["method"])
-        (preset, bases), problem = _preset_of(method), _resolved("problem", problem)
+        (preset, bases), problem = preset_of(method), _resolved("problem", problem)
         if "algorithm" in given and preset.get("algorithm") is method:
             raise SettingError(
                 f"The method '{name_of('method', method)}' is an algorithm itself. Leave algorithm "
@@ -121,7 +121,7 @@ class Setup:
         if whole := declared(merged["algorithm"], Algorithm).arrange(problem, shared):
             return cls._of_parts(merged, dict(whole))
         if "representation" not in preset:  # it gives only an algorithm, say
-            preset = {**_preset_of(resolve("method", DEFAULTS["method"]))[0], **preset}
+            preset = {**preset_of(resolve("method", DEFAULTS["method"]))[0], **preset}
         for kind in _SINGLE[1:]:
             merged[kind] = _resolved(kind, given.get(kind), default[kind])
         for key in _SEVERAL:
@@ -240,8 +240,8 @@ def _components(setting_of: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
     yield from ((key, each) for key in _SEVERAL for each in setting_of(key))
 
 
-def _preset_of(method: Any) -> tuple[dict[str, Any], list[Any]]:
-    """Laid over that of the `method` that it names, if any. Also gives all those methods."""
+def preset_of(method: Any) -> tuple[dict[str, Any], list[Any]]:
+    """A method's preset, laid over that of the `method` that it names; and all those methods."""
     preset, methods = dict(method.preset()), [method]
     while "method" in preset:
         if len(methods) > 100:

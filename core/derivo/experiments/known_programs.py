@@ -31,7 +31,7 @@ class OtherFunction(FitnessError):
     """The fitness function is not the one that the experiment began with."""
 
 
-class _Trial:
+class _Examiner:
     """Scores single programs on the cases of one run, outside its budget."""
 
     def __init__(self, setup: Setup, seed: int, number: int = 0) -> None:
@@ -64,7 +64,7 @@ def known_programs(setups: Mapping[str, Setup], seed: int) -> dict[str, Known]:
     keys = {name: (id(setup.problem), setup.grammar.to_text()) for name, setup in setups.items()}
     for name, key in keys.items():
         if key not in found:
-            with closing(_Trial(setups[name], seed)) as trial:
+            with closing(_Examiner(setups[name], seed)) as trial:
                 found[key] = list(_scored(trial, _programs(setups[name], seed)))
     return {name: found[key] for name, key in keys.items()}
 
@@ -79,7 +79,7 @@ def _programs(setup: Setup, seed: int) -> list[str]:
     return []
 
 
-def _scored(trial: _Trial, texts: Iterable[str]) -> Iterator[dict[str, Any]]:
+def _scored(trial: _Examiner, texts: Iterable[str]) -> Iterator[dict[str, Any]]:
     count = 0
     for tries, text in enumerate(texts):
         if count == PROGRAMS or (trial.is_late and (count or tries >= TRIES_IF_SLOW)):
@@ -97,7 +97,7 @@ def require_same(setup: Setup, seed: int, known: Known | None, then: str, now: s
     """Raises `OtherFunction` with a program and both its scores, placed by `then` and `now`."""
     if not known:
         return
-    with closing(_Trial(setup, seed)) as trial:
+    with closing(_Examiner(setup, seed)) as trial:
         for program in known:
             text, before, draws = program["phenotype"], program["scores"], list[Scores]()
             for _ in range(DRAWS):
@@ -116,7 +116,7 @@ def require_same_as_saved(setup: Setup, seed: int, outcomes: Sequence[Outcome]) 
         saved: Any = outcome.objectives or (outcome.fitness,)
         if outcome.phenotype is None or None in saved:
             continue
-        with closing(_Trial(setup, seed, outcome.run)) as trial:
+        with closing(_Examiner(setup, seed, outcome.run)) as trial:
             if not _repeats(trial.run):
                 return
             now = trial.score(outcome.phenotype)[: len(saved)]

@@ -5,23 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from derivo.errors import SettingError
+from derivo.files import read_text
 
-MAX_BYTES = 4 << 20
+MAX_CHARACTERS = 4 << 20
 
 
 def read_document(path: Path) -> tuple[dict[str, Any], str]:
     """The file's tables, and its text."""
     import tomllib
 
+    text = read_text(path, MAX_CHARACTERS, SettingError)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise SettingError(f"{path} is too large: the limit is {MAX_BYTES >> 20} MB.")
-        text = path.read_text(encoding="utf-8-sig")
         return tomllib.loads(text), text
-    except OSError as error:
-        raise SettingError(f"Cannot read the experiment {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise SettingError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SettingError(f"{path} is not valid TOML: {error}. {_cure(error, text)}") from None
 

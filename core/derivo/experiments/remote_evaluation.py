@@ -80,7 +80,7 @@ class _Elsewhere:
     def _score(
         self, state: Any, number: int, by_case: bool, phenotypes: Phenotypes, seed: int
     ) -> Any:
-        task = _Scoring(self.setup, number, by_case, phenotypes, seed, seconds_left())
+        task = _RemoteSlice(self.setup, number, by_case, phenotypes, seed, seconds_left())
         for attempt in range(ATTEMPTS):
             future = self.workers.submit(Suspect(task) if attempt else task)
             while not wait([future], SLICE_SECONDS).done:
@@ -101,7 +101,7 @@ class _Elsewhere:
 
 
 @attrs.frozen
-class _Scoring:
+class _RemoteSlice:
     """Some of the evaluations of a run that goes on elsewhere.
 
     It returns the scores and what the problem has tallied, or else an error.

@@ -186,4 +186,5 @@ def _table_html(columns: Cells) -> str:
 
     headings, *rows = zip(*columns, strict=True)
     body = "".join(row(each, "td") for each in rows)
-    return f"<table><thead>{row(headings, 'th')}</thead><tbody>{body}</tbody></table>"
+    table = f"<table><thead>{row(headings, 'th')}</thead><tbody>{body}</tbody></table>"
+    return f'<div style="overflow-x: auto; white-space: nowrap">{table}</div>'

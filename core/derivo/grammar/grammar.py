@@ -16,7 +16,7 @@ from derivo.data.rows import Rows, RowsJoiner
 from derivo.errors import GrammarError, LimitError, SettingError, suggest
 from derivo.grammar import analysis
 from derivo.grammar.parameters import NO_PARAMETERS, Parameters, filled
-from derivo.grammar.reader import is_doubted, read_dictionary, read_file, read_text
+from derivo.grammar.reader import as_saved, is_doubted, read_dictionary, read_file, read_text
 from derivo.grammar.rules import Rule, place
 from derivo.grammar.tables import Tables
 from derivo.grammar.writer import write_rules
@@ -118,11 +118,12 @@ class Grammar:
 
         Where it matters, or if asked, a header tells the reader to ignore dialect and separator.
         """
-        return write_rules(self.rules, self.indented, self.eager, header or self._reads_otherwise)
+        return as_saved(self._text) if header else self._text
 
     @cached_property
-    def _reads_otherwise(self) -> bool:
-        return is_doubted(write_rules(self.rules, self.indented, self.eager, header=False))
+    def _text(self) -> str:
+        text = write_rules(self.rules, self.indented, self.eager)
+        return as_saved(text) if is_doubted(text) else text
 
     @cached_property
     def unbound(self) -> Mapping[str, Rule]:
@@ -291,7 +292,12 @@ class Grammar:
         return joiner.finish()  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
-        return f"<Grammar of {len(self.rules)} rules from {self.source}>"
+        return f"<Grammar of {len(self.rules)} rule(s) from {self.source}>"
+
+    def _repr_html_(self) -> str:
+        from derivo.data.display import text_html
+
+        return text_html(self.to_text())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Grammar, (self.declared, self.source, self.indented, self.eager)

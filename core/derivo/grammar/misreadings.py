@@ -25,7 +25,7 @@ from derivo.grammar.patterns import (
     START,
     SYMBOL,
     TERMINATOR,
-    Meaning,
+    Intention,
 )
 from derivo.grammar.scanner import Definition
 from derivo.grammar.writer import HEADER
@@ -36,7 +36,7 @@ _LATEX = re.compile(
     r"|n(?:u|eq?|abla|eg|otin|ewline)|r(?:ho|ight[a-z]*|angle|ceil|floor))(?![a-zA-Z]))"
 )
 
-Doubt = tuple[int, int, Meaning]
+Doubt = tuple[int, int, Intention]
 
 
 def misreading(definitions: list[Definition], source: Source) -> str | None:

@@ -14,25 +14,25 @@ _KEYWORD = r"(?!(?:if|else|for|in|is|not|and|or|then|end|do)\b)"
 _PROSE = rf"{_KEYWORD}[^\W\d_]++,? {_KEYWORD}[^\W\d_]+"
 
 
-class Meaning(NamedTuple):
+class Intention(NamedTuple):
     meant: str
     cure: str
 
 
-COMMENT = Meaning("a comment", "Start a comment with #")
-EBNF = Meaning("EBNF", "For EBNF, quote all text and give dialect='ebnf' or --dialect ebnf")
-HEAD = Meaning("the head of a rule", "Write a rule as <name> ::=")
-EMPTY = Meaning("the empty string", 'Write "" for the empty string')
-NONTERMINAL = Meaning("a nonterminal", "Write a nonterminal as <name>")
-BARE_NAME = Meaning(
+COMMENT = Intention("a comment", "Start a comment with #")
+EBNF = Intention("EBNF", "For EBNF, quote all text and give dialect='ebnf' or --dialect ebnf")
+HEAD = Intention("the head of a rule", "Write a rule as <name> ::=")
+EMPTY = Intention("the empty string", 'Write "" for the empty string')
+NONTERMINAL = Intention("a nonterminal", "Write a nonterminal as <name>")
+BARE_NAME = Intention(
     "a nonterminal", "Write it as <name>, or if all text is quoted, give dialect='ebnf'"
 )
-BLANK = Meaning(
+BLANK = Intention(
     "two tokens with nothing between", "For that, remove the blank or give separator=''"
 )
-_SERIES = Meaning("a series", "Write each alternative, or a range such as <0..9>")
-_WEIGHT = Meaning("a weight", "Write a weight as <weight=3>")
-TERMINATOR = Meaning("the end of a rule", "A rule needs no closing mark, so remove each")
+_SERIES = Intention("a series", "Write each alternative, or a range such as <0..9>")
+_WEIGHT = Intention("a weight", "Write a weight as <weight=3>")
+TERMINATOR = Intention("the end of a rule", "A rule needs no closing mark, so remove each")
 
 # Each has texts of which a match holds one, blanks aside, which spares compiling most patterns.
 # Then come the pattern, and what its first group may mean.
@@ -64,9 +64,9 @@ PATTERNS = [
     (
         "\\",
         rf"(\\)[ \t]*+\n(?!\s*+{RULE})",
-        Meaning("a mark that the rule goes on", "A rule runs up to the next one, so remove it"),
+        Intention("a mark that the rule goes on", "A rule runs up to the next one, so remove it"),
     ),
-    (f"{RULE}=", rf"{RULE}(=)(?!=|{END})", Meaning("part of ::==", "Write a rule as <name> ::=")),
+    (f"{RULE}=", rf"{RULE}(=)(?!=|{END})", Intention("part of ::==", "Write a rule as <name> ::=")),
     ("..", rf"\|\s*+(\.\.\.?)\s*+\|(?=\s*+(?:\w|{NEEDLESS}){END})", _SERIES),
     ("..", rf"{START}((?:\w|\d++|{NEEDLESS}) ?\.\.\.? ?(?:\w|\d++|{NEEDLESS})){END}", _SERIES),
     ("…", rf"{START}((?:\w|{NEEDLESS})? ?… ?(?:\w|{NEEDLESS})?)\s*+\|", _SERIES),
@@ -79,30 +79,30 @@ PATTERNS = [
     (
         "<",
         r"(< *+-?[\d.]{1,40}?\d? *+(?:\.\.\.?|…) *+-?\d[\d.]*+ *+>)",
-        Meaning("a range", "Write a range as <1..10>"),
+        Intention("a range", "Write a range as <1..10>"),
     ),
     ("<", r"(< *+(?i:weight) *+[=: ][^<>\n]{1,40}>)", _WEIGHT),
-    ("<", r"(< *+each *+= *+\w++ *+>)", Meaning("a parameter", "Write it as <each=name>")),
+    ("<", r"(< *+each *+= *+\w++ *+>)", Intention("a parameter", "Write it as <each=name>")),
     (
         "<",
         r"(?<![\w)\]\x02])(<[^\W\d]\w++(?: \w++)++>)",
-        Meaning("a nonterminal", "Add a rule for it"),
+        Intention("a nonterminal", "Add a rule for it"),
     ),
     (
         "_RANGE _range _Range",
         rf"(?i:(?<![|{RULE}\s])\s*+|(?=ge_range(?!:)|(?-i:ge_range)))((?i:GE_RANGE)\b:? ?\w*)",
-        Meaning("a range", "GE_RANGE:n must be a whole alternative; within one, write <0..9>"),
+        Intention("a range", "GE_RANGE:n must be a whole alternative; within one, write <0..9>"),
     ),
     ("[0. [.", rf" \[0?\.\d++\]\s*+\|{_INSIDE}{{0,500}}? (\[0?\.\d++\]){END}", _WEIGHT),
     (
         "“",
         rf"(“[^\w{NAME}“”\n]*+”|(?<![^|{RULE}\s])“[^\s{NAME}“”]*+”)",
-        Meaning("a quotation", "Quote with \" or '"),
+        Intention("a quotation", "Quote with \" or '"),
     ),
     (
         "\u2018",
         rf"(?<![^|{RULE}\s])(\u2018[^\s{NAME}\u2018\u2019]*+\u2019)",
-        Meaning("a quotation", "Quote with \" or '"),
+        Intention("a quotation", "Quote with \" or '"),
     ),
     (
         " ".join(quoted + sign for quoted in (WORD, SIGN) for sign in "*+?"),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from derivo import files
 from derivo.errors import GrammarError, PluginError, SettingError, suggest
 from derivo.grammar import dictionaries
 from derivo.grammar.ambiguities import refuse_ambiguities
@@ -35,19 +36,7 @@ class Reading(NamedTuple):
 
 def text_of(path: Path) -> str:
     """A grammar file's text, without a byte-order mark."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return _within_limit(file.read(MAX_CHARACTERS + 1), str(path))
-    except OSError as error:
-        raise GrammarError(f"Cannot read the grammar {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise GrammarError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _within_limit(text: str, source: str) -> str:
-    if len(text) > MAX_CHARACTERS:
-        raise GrammarError(f"{source} is longer than the limit of {MAX_CHARACTERS:,} characters.")
-    return text
+    return files.read_text(path, MAX_CHARACTERS, GrammarError)
 
 
 def read_file(
@@ -78,9 +67,9 @@ def read_text(
 ) -> Reading:
     if not isinstance(separator, str | None):
         raise SettingError(f"separator is {separator!r}, but must be text.")
-    text = (
-        _within_limit(text, source).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    )
+    if len(text) > MAX_CHARACTERS:
+        raise GrammarError(f"{source} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     notation, given = _notation_named(dialect), Source(text, source, separator, indented)
     eager = notation.eager
     if header := _HEADER.match(text):
@@ -155,14 +144,18 @@ def _was_saved(source: Source) -> bool:
         return True
     with suppress(GrammarError, KeyError):
         rules = {rule.name: rule for rule in _OWN.read(source)} if "<weight=" in source.text else {}
-        return write_rules(rules, False, False, header=False) == source.text
+        return write_rules(rules, False, False) == source.text
     return False
 
 
 def is_doubted(text: str) -> bool:
-    """Whether what `write_rules` wrote needs a header to be read back."""
+    """Whether what `write_rules` wrote may need a header to be read back. A long text gets one
+    unchecked, which also spares every reader the check.
+    """
+    if len(text) > 20_000 or _HEADER.match(text):
+        return True
     source = Source(text, "")
-    return not _HEADER.match(text) and misreading(_OWN.scan(source), source) is not None
+    return misreading(_OWN.scan(source), source) is not None
 
 
 def as_saved(text: str) -> str:

@@ -12,15 +12,18 @@ _NEEDS_QUOTES = re.compile(r"""["'\\#|<]|::=|  |^None$|^GE_RANGE:""")
 _UNREADABLE = re.compile(r"[<>|\"']|[^\S ]|^$|^(?=weight=|each=|GECodonValue|-?[\d.]+\.\.)")
 
 
-def write_rules(rules: Mapping[str, Rule], indented: bool, eager: bool, header: bool) -> str:
+def write_rules(rules: Mapping[str, Rule], indented: bool, eager: bool) -> str:
     names, lines = _readable(rules), []
+    # A reduced grammar holds the same productions again and again.
+    distinct = {id(each): each for rule in rules.values() for each in rule.productions}
+    spelt = {key: _production(each, names) for key, each in distinct.items()}
     for rule in rules.values():
         head = f"<{names[rule.name]}> ::= "
-        alternatives = [_production(production, names) for production in rule.productions]
+        alternatives = [spelt[id(each)] for each in rule.productions]
         short = len(head) + sum(len(each) + 3 for each in alternatives) <= LINE
         lines.append(head + (" | " if short else "\n    | ").join(alternatives) + "\n")
     text = "".join(lines)
-    if header or indented or eager or '"' in text or "'" in text:
+    if indented or eager or '"' in text or "'" in text:
         return f"{HEADER}{', indented' * indented}{', eager' * eager}\n{text}"
     return text
 

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo.entries import KINDS, Entry, registry
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo.registry.components import Spec, amend, blame, name_of, resolve
@@ -13,7 +14,7 @@ else:  # `derivo --help` needs none of these, and they import NumPy
         "components": ("Spec", "amend", "blame", "name_of", "resolve"),
         "overrides": ("with_settings",),
     }
-    __getattr__ = lazy_names(__name__, _HOMES)
+    __getattr__, _, _ = attach(__name__, submod_attrs=_HOMES)
 
 __all__ = [
     "KINDS",

@@ -6,13 +6,14 @@ The method `bias-learning`, and its parts: the observer `learn-bias` and the ope
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.bias.saving import save_grammar, save_setting
 else:
-    __getattr__ = lazy_names(__name__, {"saving": ("save_grammar", "save_setting")})
+    __getattr__, _, _ = attach(__name__, submod_attrs={"saving": ("save_grammar", "save_setting")})
 
 __all__ = ["save_grammar", "save_setting"]
 

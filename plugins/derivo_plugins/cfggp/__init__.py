@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.cfggp.operators import headroom_setting, headroom_under
 else:
-    __getattr__ = lazy_names(__name__, {"operators": ("headroom_setting", "headroom_under")})
+    __getattr__, _, _ = attach(
+        __name__, submod_attrs={"operators": ("headroom_setting", "headroom_under")}
+    )
 
 __all__ = ["headroom_setting", "headroom_under"]
 

@@ -5,7 +5,8 @@ from typing import Any
 import attrs
 
 from derivo import SettingError, settings
-from derivo.protocols import Method, Operator, declared
+from derivo.engine import BUDGETS, preset_of
+from derivo.protocols import Operator, declared
 from derivo.registry import Spec, amend, resolve
 
 DEFAULT_INDIVIDUALS = 50_000
@@ -28,7 +29,7 @@ class EvolutionStrategy:
             )
 
     def preset(self) -> dict[str, Any]:
-        base = resolve("method", self.base).preset()
+        base = preset_of(resolve("method", self.base))[0]
         operators = (resolve("operator", each) for each in base.get("operators", ()))
         mutations = [each for each in operators if not declared(each, Operator).pairs][:1]
         if not mutations:
@@ -38,7 +39,8 @@ class EvolutionStrategy:
         plus = {"name": "steady-state", "step": self.offspring}
         comma = {"name": "generational", "elite": 0, "offspring": self.offspring}
         return {
-            **{key: base[key] for key in ("representation", "initialiser") if key in base},
+            **dict.fromkeys(("elite", *BUDGETS)),
+            "method": self.base,
             "algorithm": {"name": "evolution", "offspring": self.offspring},
             "population": self.parents,
             "individuals": max(DEFAULT_INDIVIDUALS, 100 * max(self.parents, self.offspring)),
@@ -46,6 +48,3 @@ class EvolutionStrategy:
             "selection": {"name": "tournament", "size": 1},
             "replacement": comma if self.comma else plus,
         }
-
-    def grammar_for(self, given: Any, load: Any) -> Any:
-        return declared(resolve("method", self.base), Method).grammar_for(given, load)

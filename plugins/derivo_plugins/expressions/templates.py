@@ -47,7 +47,7 @@ def templates_of(grammar: Grammar) -> dict[int, list[Template]]:
     """For the root and each rule that leaves a hole. Ranges that leave one are not listed."""
     if grammar.genome is not None or grammar.indented or not _is_small(grammar):
         raise Unsuitable
-    tables, writer = grammar.tables, _Writer(grammar)
+    tables, writer = grammar.tables, _Expander(grammar)
     found = {ROOT: list(writer.expand(tables.pointer.root, ()))}
     rules = [ROOT]
     for rule in rules:
@@ -77,7 +77,7 @@ def _is_plain_numbers(numbers: Pointer, grammar: Grammar) -> bool:
     return bool(numbers.low >= 0 and max(end, 10**numbers.decimals) < MAX_EXACT)
 
 
-class _Writer:
+class _Expander:
     def __init__(self, grammar: Grammar) -> None:
         self._tables, self._allowance = grammar.tables, MAX_TEMPLATES
         self._written_out: dict[int, list[Template]] = {}

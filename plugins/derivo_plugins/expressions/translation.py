@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _HOLE = Meaning(op="argument")
 _IN_NUMBERS = "0123456789.-"
-_READS, _ALL, _STEP = 2**32 - 1, 2**64 - 1, ffi.sizeof("dv_step")
+_READS, _ALL, _STEP = 2**32 - 1, 2**64 - 1, int(ffi.sizeof("dv_step"))
 
 
 class _Emit(NamedTuple):

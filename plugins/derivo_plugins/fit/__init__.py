@@ -6,8 +6,9 @@ two estimators for scikit-learn.
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.fit.estimators import GrammarClassifier as GrammarClassifier
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
     from derivo_plugins.fit.holdout import fit_table as fit_table
     from derivo_plugins.fit.model import Model as Model
 else:  # pandas and scikit-learn take longer to load than a small run takes
-    __getattr__ = lazy_names(
+    __getattr__, _, _ = attach(
         __name__,
-        {
+        submod_attrs={
             "holdout": ["fit_table", "FitReport"],
             "model": ["Model"],
             "estimators": ["GrammarRegressor", "GrammarClassifier"],

@@ -2,16 +2,17 @@
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.ge.binding import Mapper, codon_biases, default_codon_bits
     from derivo_plugins.ge.representation import MAX_LENGTH, GrammaticalEvolution
 else:
-    __getattr__ = lazy_names(
+    __getattr__, _, _ = attach(
         __name__,
-        {
+        submod_attrs={
             "binding": ("Mapper", "codon_biases", "default_codon_bits"),
             "representation": ("GrammaticalEvolution", "MAX_LENGTH"),
         },

@@ -50,22 +50,22 @@ class Restarts:
 
 
 class Attempts(Relay):
-    remembers = ("part", "record", "is_noisy")
+    remembers = ("part", "record")
 
     def __init__(self, patience: int, context: RunContext) -> None:
         super().__init__(context)
         self._patience = patience
         self.record = math.inf, 0
         """The cost at the attempt's latest progress, and its generations by then."""
-        self.is_noisy = False
 
     def ask(self, most: int) -> Candidates:
         context, attempt = self._context, self.part
         if attempt is None:
             attempt, context.initial = Part.of(context, 0, context.initial), None
-        elif self.generation_ended and self._has_stalled(attempt):
+        elif self.generation_ended:
             place = min(attempt.place + 1, len(context.setup.parts) - 1)
-            if self._can_afford(context.setup.parts[place].population):
+            size = context.setup.parts[place].population
+            if self._can_afford(size) and self._has_stalled(attempt):
                 attempt, self.record = Part.of(context, place), (math.inf, 0)
         self.part = attempt
         return attempt.ask(most)
@@ -85,10 +85,6 @@ class Attempts(Relay):
 
     def _has_stalled(self, attempt: Part) -> bool:
         """Under noise or a fitness that changes, the best score so far says nothing of progress."""
-        took, objective = self.record[1], self._context.objective
-        if attempt.generations - took < max(self._patience, took) or objective.changes:
-            return False
-        if not (objective.deterministic or self.is_noisy) and (members := attempt.population):
-            leader = members.take([members.costs.argmin()])
-            self.is_noisy = bool(attempt.context.score(leader).costs[0] != leader.costs[0])
-        return not self.is_noisy
+        took, context = self.record[1], self._context
+        is_idle = attempt.generations - took >= max(self._patience, took)
+        return is_idle and not context.objective.changes and not context.run.look_for_noise()

@@ -6,8 +6,9 @@ The method `logenpro` and its parts: `logic-tree`, `logic-grow`, `logic-crossove
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.logic.antecedents import (
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
     from derivo_plugins.logic.prolog import PrologClause, read_prolog
     from derivo_plugins.logic.terms import Compound, Functor, Term, Variable, arguments_of, to_text
 else:
-    __getattr__ = lazy_names(
+    __getattr__, _, _ = attach(
         __name__,
-        {
+        submod_attrs={
             "antecedents": (
                 "ANOTHER_CLAUSE",
                 "CLAUSE",

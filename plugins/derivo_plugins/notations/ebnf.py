@@ -76,7 +76,7 @@ Side = list[Symbol]
 
 def read(source: Source) -> list[Rule]:
     definitions = parsed(source, SYNTAX, "EBNF", _ADVICE)
-    rules = _Builder(definitions, source).rules()
+    rules = _Lowering(definitions, source).rules()
     return rules and separated(rules, source.separator or "")
 
 
@@ -89,7 +89,7 @@ def _is(item: Any, *kinds: str) -> bool:
     return (item.type if isinstance(item, Token) else item.data) in kinds
 
 
-class _Builder:
+class _Lowering:
     def __init__(self, definitions: Node, source: Source) -> None:
         self._source = source
         self._bodies: dict[str, list[tuple[Token, Node]]] = {}

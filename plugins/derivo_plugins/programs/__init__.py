@@ -7,16 +7,16 @@ does a `jobs.Job`. Names are imported on demand, so that those processes start w
 
 from typing import TYPE_CHECKING
 
-from derivo.lazy import lazy_names
+from lazy_loader import attach
 
 if TYPE_CHECKING:
     from derivo_plugins.programs.functions import Named, described
     from derivo_plugins.programs.jobs import ScriptError
     from derivo_plugins.programs.scoring import Scored, folder_setting, function_setting
 else:
-    __getattr__ = lazy_names(
+    __getattr__, _, _ = attach(
         __name__,
-        {
+        submod_attrs={
             "functions": ("Named", "described"),
             "jobs": ("ScriptError",),
             "scoring": ("Scored", "folder_setting", "function_setting"),

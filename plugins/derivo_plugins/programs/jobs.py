@@ -107,9 +107,7 @@ def _numbers(result: Any) -> list[float]:
     try:
         return _flattened(result)
     except (TypeError, ValueError):
-        raise ScriptError(
-            f"The fitness function returned {reprlib.repr(result)}, not a number."
-        ) from None
+        raise ScriptError(f"The score is {reprlib.repr(result)}, not a number.") from None
 
 
 class Orders(NamedTuple):

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.reduction.transform import Reduction
 else:
-    __getattr__ = lazy_names(__name__, {"transform": ("Reduction",)})
+    __getattr__, _, _ = attach(__name__, submod_attrs={"transform": ("Reduction",)})
 
 __all__ = ["Reduction"]
 

@@ -4,7 +4,8 @@
 prints and computes one outside the search.
 """
 
-from derivo.lazy import lazy_names
+from lazy_loader import attach
+
 from derivo_plugins.regression.binding import (
     SCALINGS,
     Tuner,
@@ -27,7 +28,7 @@ from derivo_plugins.regression.formulas import (
 from derivo_plugins.regression.naming import checked_primitives, identifiers
 from derivo_plugins.regression.quartic import Quartic
 
-__getattr__ = lazy_names(__name__, {"problems": ["Regression"]})
+__getattr__, _, _ = attach(__name__, submod_attrs={"problems": ["Regression"]})
 
 __all__ = [
     "OPERATIONS",

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.report.writing import write_report
 else:
-    __getattr__ = lazy_names(__name__, {"writing": ("write_report",)})
+    __getattr__, _, _ = attach(__name__, submod_attrs={"writing": ("write_report",)})
 
 __all__ = ["write_report"]
 

@@ -1,6 +1,17 @@
 """Initialisers, selections and replacements that suit every representation."""
 
+from typing import TYPE_CHECKING
+
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
+
+if TYPE_CHECKING:
+    from derivo_plugins.standard.initialisation import ramp_for
+else:
+    __getattr__, _, _ = attach(__name__, submod_attrs={"initialisation": ["ramp_for"]})
+
+__all__ = ["ramp_for"]
 
 
 @hookimpl

@@ -1,7 +1,7 @@
 """Tree initialisation. Any representation can encode the derivations that it makes."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import attrs
 import numpy as np
@@ -16,6 +16,17 @@ DUPLICATE_HEADROOM = 6  # how far duplicates may raise a height when the run set
 MAX_HEIGHT = 10_000
 DEFAULT_EXTRA_NODES = 50
 PATIENCE = 8
+
+T = TypeVar("T")
+
+
+def ramp_for(recipes: list[T], count: int, context: Context) -> list[T]:
+    """Of rising recipes, a tiny population gets the last, or it would be mere leaves."""
+    return (
+        recipes[-max(count, context.setup.population) :]
+        if isinstance(context, RunContext)
+        else recipes
+    )
 
 
 @attrs.frozen(kw_only=True)
@@ -119,9 +130,7 @@ class RampedHalfAndHalf(_Trees):
 
     def create(self, count: int, context: Context, rng: Rng) -> Derivations:
         recipes = [(height, growth) for height in self._ramp(context) for growth in self.growths]
-        if isinstance(context, RunContext):  # a tiny population should not be mere leaves
-            recipes = recipes[-max(count, context.setup.population) :]
-        return self._grow(recipes, count, context, rng, self.min_height)
+        return self._grow(ramp_for(recipes, count, context), count, context, rng, self.min_height)
 
 
 @attrs.frozen(kw_only=True)

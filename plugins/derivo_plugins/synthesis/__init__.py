@@ -5,15 +5,17 @@ It also offers the operator `edit-mutation`, which suits any problem.
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.synthesis.problem import Synthesis
     from derivo_plugins.synthesis.search import FoundFunction, synthesise
 else:
-    __getattr__ = lazy_names(
-        __name__, {"problem": ("Synthesis",), "search": ("FoundFunction", "synthesise")}
+    __getattr__, _, _ = attach(
+        __name__,
+        submod_attrs={"problem": ("Synthesis",), "search": ("FoundFunction", "synthesise")},
     )
 
 __all__ = ["FoundFunction", "Synthesis", "synthesise"]

@@ -1,7 +1,8 @@
 """Exam timetabling: evolved heuristics that construct (Nohejl 2011, section 3.9) and improve."""
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 _HOMES = {
     "construction": ["construct"],
@@ -19,7 +20,7 @@ _HOMES = {
     "training": ["TimetableSearch"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, _, _ = attach(__name__, submod_attrs=_HOMES)
 
 
 @hookimpl

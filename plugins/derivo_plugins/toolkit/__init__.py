@@ -5,8 +5,9 @@ Its parser also serves the initialiser `seeded`, which starts a run from known p
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from derivo import Offers, hookimpl
-from derivo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from derivo_plugins.toolkit.checking import check as check
@@ -21,7 +22,7 @@ _HOMES = {
     "parsing": ["parse"],
     "trees": ["Tree", "sample"],
 }
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, _, _ = attach(__name__, submod_attrs=_HOMES)
 
 
 @hookimpl
