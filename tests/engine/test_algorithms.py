@@ -96,6 +96,46 @@ def test_a_component_gives_the_same_run_without_its_kernel(method, replacement):
     assert kernel_of(in_python(setup.selection, "select"), "select", setup.context()) is None
 
 
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize("settings", [{}, {"method": "ge"}, {"method": "es"}])
+def test_a_function_meets_the_same_run_whether_or_not_the_search_stays_in_c(
+    settings, deterministic
+):
+    @attrs.frozen
+    class Recorded:
+        calls: list
+
+        def prepare(self, grammar, rng):
+            def evaluate(phenotypes, seed):
+                told = phenotypes.request.generation
+                self.calls.extend((told, seed + at, text) for at, text in enumerate(phenotypes))
+                return list(map(distance, phenotypes))
+
+            return Objective(evaluate, deterministic=deterministic)
+
+    def outcome(columns):
+        limits = {"grammar": SUMS, "max_nodes": 60, "population": 4, "evaluations": 150}
+        result = evolve(problem := Recorded([]), **settings, **limits, columns=columns)
+        calls = (
+            [(told, text) for told, _, text in problem.calls] if deterministic else problem.calls
+        )
+        return calls, result.history, result.best.phenotype, result.individuals
+
+    assert outcome([]) == outcome(["age"])  # which only Python keeps
+
+
+def test_a_function_that_stops_its_run_ends_it_with_that_generation():
+    calls = itertools.count(1)
+
+    def stopping(text):
+        if next(calls) == 255:
+            run.stop()
+        return distance(text)
+
+    run = Run(Setup.of(stopping, grammar=SUMS, population=10, max_nodes=60), 1)
+    assert (run.finish().stopped_by, run.generations) == ("callback", 26)
+
+
 def test_a_converged_run_ends():
     result = evolve("quartic", operators=[], evaluations=10**6, population=50)
     assert (result.stopped_by, result.evaluations) == ("converged", 50)

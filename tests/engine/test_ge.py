@@ -34,6 +34,23 @@ def test_mapping_agrees_with_the_thesis_s_pseudocode(grammar, bits, wraps, headr
         assert text == (tree.text() if valid else "")
 
 
+@given(grammars(ranges=False, weights=False), st.sampled_from([8, 16]), st.sampled_from([0, 2]))
+def test_long_genomes_of_any_number_map_in_their_order(grammar, bits, wraps):
+    """Such grammars are mapped by table, several genomes at a time."""
+    rng, nodes = np.random.default_rng(0), grammar.min_choice_nodes + 30
+    method = {"name": "ge", "codon_bits": bits, "wraps": wraps, "complete": False}
+    context = derivo.Setup.of(len, grammar=grammar, method=method, max_nodes=nodes).context()
+    for count in (1, 3, 14):
+        genomes = [rng.integers(2**bits, size=n).tolist() for n in rng.integers(50, size=count)]
+        mapped = context.decode(Rows.of(genomes, bits // 8))
+        for place, genome in enumerate(genomes):
+            tree = ge_tree(grammar, genome, wraps, bits)
+            assert mapped.valid[place] == (tree is not None and len(tree.choices()) <= nodes)
+            if mapped.valid[place]:
+                shape = mapped.heights[place], mapped.bushiness[place], mapped.phenotypes()[place]
+                assert shape == (tree.height(), tree.bushiness(), tree.text())
+
+
 @given(grammars(), st.sampled_from([8, 16, 32]), st.sampled_from([0, 0.5]))
 def test_encoding_is_undone_by_mapping(grammar, bits, tail):
     context, rng = context_for(grammar, 50, codon_bits=bits, tail=tail), np.random.default_rng(0)
