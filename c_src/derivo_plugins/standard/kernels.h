@@ -62,9 +62,15 @@ typedef struct {
     const int64_t *passes;   /* how many those are */
 } dv_contest;
 
-/* Fills `passing` from a row of `words` for each kind, whose bytes hold its failures from the
- * highest bit down. Where every kind fails a case, all pass it. `passing` has 64 * words rows. */
-void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds, int64_t words);
+/* Fills `passing` from the row of `words` that `rows` names for each kind, whose bytes hold its
+ * failures from the highest bit down. Where every kind fails a case, all pass it. `passing` has 64
+ * * words rows. */
+void dv_passing(uint64_t *passing, const uint64_t *failures, const int64_t *rows, int64_t kinds,
+                int64_t words);
+
+/* Counts the runs of equal rows in that order. `edges` gets where each starts, and then `count`. */
+int64_t dv_find_kinds(int64_t *edges, const uint8_t *rows, int64_t bytes, const int64_t *order,
+                      int64_t count);
 
 /* Filters the kinds on the cases in random order. A kind passes within the case's epsilon of the
  * best that is left. Among those left at the end, a kind wins in proportion to its copies. `picks`

@@ -175,38 +175,56 @@ static pool new_pool(int64_t kinds, int64_t stride) {
     return (pool){bits, words, bits ? words + stride : NULL, 0, 0};
 }
 
-/* By swapping ever smaller blocks across the diagonal. */
-static DV_INLINE void transpose(uint64_t square[64]) {
+enum { ABREAST = 4 };
+typedef uint64_t abreast __attribute__((vector_size(8 * ABREAST)));
+
+/* Several squares of bits at once, by swapping ever smaller blocks across the diagonal. */
+static DV_INLINE void transpose(abreast squares[64]) {
     uint64_t mask = UINT32_MAX;
-#pragma GCC unroll 6
-    for (int size = 32; size; size /= 2, mask ^= mask << size)
+    DV_UNROLLED for (int size = 32; size; size /= 2, mask ^= mask << size) {
         for (int block = 0; block < 64; block += 2 * size)
             for (int row = block; row < block + size; row++) {
-                uint64_t differ = (square[row] >> size ^ square[row + size]) & mask;
-                square[row] ^= differ << size, square[row + size] ^= differ;
+                abreast differ = (squares[row] >> size ^ squares[row + size]) & mask;
+                squares[row] ^= differ << size, squares[row + size] ^= differ;
             }
+    }
 }
 
-DV_VECTORISED void dv_passing(uint64_t *passing, const uint64_t *failures, int64_t kinds,
-                              int64_t words) {
+DV_VECTORISED void dv_passing(uint64_t *passing, const uint64_t *failures, const int64_t *rows,
+                              int64_t kinds, int64_t words) {
     int64_t stride = (kinds + 63) / 64;
-    for (int64_t group = 0; group < stride; group++) {
-        for (int64_t word = 0; word < words; word++) {
-            uint64_t square[64] = {0};
+    for (int64_t word = 0; word < words; word += ABREAST) {
+        int64_t width = words - word < ABREAST ? words - word : ABREAST;
+        for (int64_t group = 0; group < stride; group++) {
+            abreast squares[64] = {{0}};
             for (int64_t kind = 64 * group; kind < kinds && kind < 64 * group + 64; kind++)
-                square[kind & 63] = ~failures[kind * words + word];
-            transpose(square);
-            for (int bit = 0; bit < 64; bit++)
-                passing[(64 * word + (bit ^ 7)) * stride + group] = square[bit];
+                for (int each = 0; each < width; each++)
+                    squares[kind & 63][each] = ~failures[rows[kind] * words + word + each];
+            transpose(squares);
+            for (int each = 0; each < width; each++)
+                for (int bit = 0; bit < 64; bit++)
+                    passing[(64 * (word + each) + (bit ^ 7)) * stride + group] = squares[bit][each];
         }
     }
     for (uint64_t *row = passing; row < passing + 64 * words * stride; row += stride) {
         uint64_t any = 0;
-        for (int64_t group = 0; group < stride; group++)
+        for (int64_t group = 0; !any && group < stride; group++)
             any |= row[group];
         for (int64_t group = 0; !any && group < stride; group++)
             row[group] = group + 1 < stride ? UINT64_MAX : UINT64_MAX >> (-kinds & 63);
     }
+}
+
+int64_t dv_find_kinds(int64_t *edges, const uint8_t *rows, int64_t bytes, const int64_t *order,
+                      int64_t count) {
+    int64_t kinds = 0;
+    for (int64_t at = 0; at < count; at++) {
+        edges[kinds] = at;
+        kinds +=
+            !at || memcmp(rows + order[at] * bytes, rows + order[at - 1] * bytes, (size_t)bytes);
+    }
+    edges[kinds] = count;
+    return kinds;
 }
 
 dv_status dv_lexicase(const dv_contest *contest, int64_t *picks, int64_t count, uint64_t seed) {

@@ -159,7 +159,8 @@ def taken(indices: Indices, first: Columns, second: Columns | None) -> dict[str,
         if one.ndim > 1 and one.size > 10_000 and one.dtype == other.dtype and len(other):
             # Joining the two first would copy a wide column twice.
             found[name] = other.take(indices - len(one), 0, mode="clip")
-            found[name][indices < len(one)] = one[indices[indices < len(one)]]
+            early = (indices < len(one)).nonzero()[0]
+            found[name][early] = one.take(indices.take(early), 0)
         else:
             found[name] = np.concatenate((one, other)).take(indices, 0)
     return found

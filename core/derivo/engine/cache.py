@@ -61,9 +61,14 @@ class Cache:
         if ring is None or ring.shape[1] != fresh.shape[1]:
             ring = self._columns[name] = np.zeros((size + 1, fresh.shape[1]), fresh.dtype)
             ring[size] = {"failures": 255, "errors": np.inf}.get(name, np.nan)
-        ring[np.arange(last + 1 - len(fresh), last + 1) % size] = fresh
+        start = (last + 1 - len(fresh)) % size
+        fitting = min(len(fresh), size - start)
+        ring[start : start + fitting], ring[: len(fresh) - fitting] = (
+            fresh[:fitting],
+            fresh[fitting:],
+        )
         tickets = self._tickets[:count]
-        return ring.take(np.where(tickets, tickets % size, size), 0)
+        return ring.take(np.where(tickets, tickets & size - 1, size), 0)
 
     def forget(self) -> None:
         self._slots.fill(0)

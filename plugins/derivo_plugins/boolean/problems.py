@@ -81,7 +81,7 @@ class TruthTable:
             programs, cases = language.compile(phenotypes), cases_for(phenotypes)
             if phenotypes.request.columns == ("errors",):
                 failures = cases.failures(programs)
-                counts = np.bitwise_count(failures.view(np.uint64)).sum(axis=1)
+                counts = np.einsum("ij->i", np.bitwise_count(failures.view(np.uint64)), dtype=float)
                 return {"fitness": counts, "failures": failures}
             errors = cases.errors(programs) if by_case else None
             return answer(

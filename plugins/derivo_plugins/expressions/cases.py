@@ -179,7 +179,8 @@ class BooleanCases(_Cases):
 
     def failures(self, programs: Programs) -> NDArray[np.uint8]:
         """A row for each program, with a bit for each case that it gets wrong."""
-        words: NDArray[np.uint64] = self._raw_outputs(programs) ^ self._store[-1, : self._length]
+        words: NDArray[np.uint64] = self._raw_outputs(programs)
+        words ^= self._store[-1, : self._length]
         words[:, -1] &= np.uint64(self._table.last_word)
         return words.view(np.uint8)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,20 +106,24 @@ def lexicase(errors: Floats, epsilons: Floats, copies: Indices, count: int, rng:
     return _winners(ffi.new("dv_contest *", (kinds, cases, *arrays)), count, rng)
 
 
+def kinds_of(rows: NDArray[Any]) -> tuple[Indices, Indices]:
+    """An order in which equal rows are neighbours, and the edges between their runs."""
+    size, edges = rows[0].nbytes, np.empty(len(rows) + 1, np.int64)
+    order = rows.view(f"V{size}").ravel().argsort(kind="stable")
+    content = ffi.from_buffer("uint8_t[]", rows)
+    kinds = lib.dv_find_kinds(int64s(edges), content, size, int64s(order), len(order))
+    return order, edges[: kinds + 1]
+
+
 def lexicase_of_bits(
-    failures: NDArray[np.uint8], cases: int, copies: Indices, count: int, rng: Rng
+    failures: NDArray[np.uint8], cases: int, rows: Indices, copies: Indices, count: int, rng: Rng
 ) -> Indices:
-    """`failures` has a row for each kind of individual, with a bit for each case."""
-    kinds, words = failures.shape[0], failures.shape[1] // 8
-    if (
-        not kinds
-        or failures.shape[1] % 8
-        or not 0 < cases <= 64 * words
-        or copies.shape != (kinds,)
-    ):
+    """`failures` has a bit for each case. `rows` names its row for each kind of individual."""
+    kinds, (words, odd) = len(rows), divmod(failures.shape[1], 8)
+    if odd or not 0 < cases <= 64 * words or copies.shape != rows.shape:
         raise ValueError("there must be whole words of failures, and copies of each kind")
     passing = ffi.from_buffer("uint64_t[]", np.empty((64 * words, -(-kinds // 64)), np.uint64))
-    lib.dv_passing(passing, ffi.from_buffer("uint64_t[]", failures), kinds, words)
+    lib.dv_passing(passing, ffi.from_buffer("uint64_t[]", failures), int64s(rows), kinds, words)
     each = int64s(copies)
     return _winners(
         ffi.new("dv_contest *", (kinds, cases, NULL, NULL, each, NULL, passing)), count, rng

@@ -1,6 +1,7 @@
 """Selection on the error of each fitness case."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import attrs
@@ -41,8 +42,8 @@ class Lexicase:
         errors, epsilons = self._bars(errors)
         errors = np.ascontiguousarray(errors, np.float64)
 
-        def winners(kinds: Floats, copies: Indices) -> Indices:
-            return binding.lexicase(kinds.T.copy(), epsilons, copies, count, rng)
+        def winners(kinds: Indices, copies: Indices) -> Indices:
+            return binding.lexicase(errors.take(kinds, 0).T.copy(), epsilons, copies, count, rng)
 
         return _by_kinds(errors, winners, sizes, rng)
 
@@ -67,27 +68,20 @@ class _OnPopulation:
         if not (in_bits and (valid := fitness.derivations.valid.nonzero()[0]).size):
             return method.select(fitness.errors, count, rng, *(() if sizes is None else (sizes,)))
 
-        def winners(kinds: NDArray[Any], copies: Indices) -> Indices:
-            return binding.lexicase_of_bits(kinds, int(columns["cases"][0]), copies, count, rng)
-
-        failures, sizes = (
-            columns["failures"].take(valid, 0),
-            None if sizes is None else sizes[valid],
-        )
+        failures, cases = columns["failures"], int(columns["cases"][0])
+        if len(valid) < len(failures):
+            failures, sizes = failures.take(valid, 0), None if sizes is None else sizes[valid]
+        winners = partial(binding.lexicase_of_bits, failures, cases, count=count, rng=rng)
         return valid.take(_by_kinds(failures, winners, sizes, rng))
 
 
 def _by_kinds(
-    rows: NDArray[Any], winners: Callable[[Any, Indices], Indices], sizes: Any, rng: Rng
+    rows: NDArray[Any], winners: Callable[[Indices, Indices], Indices], sizes: Any, rng: Rng
 ) -> Indices:
     """Individuals with the same errors pass or fail together, so each kind is filtered once."""
-    order = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel().argsort(kind="stable")
-    ranked = rows.take(order, 0)
-    words, is_edge = ranked.view(np.uint64), np.ones(len(rows) + 1, bool)
-    np.logical_or.reduce(words[1:] != words[:-1], 1, out=is_edge[1:-1])
-    edges = is_edge.nonzero()[0]
+    order, edges = binding.kinds_of(rows)
     starts, copies = edges[:-1], edges[1:] - edges[:-1]
-    kinds = winners(ranked.take(starts, 0), copies)
+    kinds = winners(order.take(starts), copies)
     if sizes is not None:
         smallest = np.minimum.reduceat(sizes := sizes.take(order), starts)
         is_smallest = sizes == smallest.repeat(copies)
