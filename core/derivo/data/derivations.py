@@ -101,8 +101,11 @@ class Derivations(Rows):
             )
         else:
             shifts = np.subtract([firsts[key] for key in old.rule_numbers], old.firsts)
-            rules = np.searchsorted(old.firsts, self.values, "right") - 1
-            rows = Rows(self.values + shifts[rules], self.offsets)
+            if self.width < 4:  # a table by production, unless ranges make that vast
+                moves = shifts.repeat(old.counts).take(self.values)
+            else:
+                moves = shifts[np.searchsorted(old.firsts, self.values, "right") - 1]
+            rows = Rows(self.values + moves, self.offsets)
         return Derivations(grammar, rows, limits)
 
     def nodes(self, index: int) -> Iterator[TreeNode]:
