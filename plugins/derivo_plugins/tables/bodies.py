@@ -1,7 +1,7 @@
 """Makes a table of the cells below a header, whichever kind of file they come from."""
 
 from collections import Counter, deque
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from derivo_plugins.tables import layout
 def columns_below(frame: pd.DataFrame, header: int) -> deque["pd.Series[Any]"]:
     """The columns below a header, indexed by row in the file."""
     frame.index = pd.RangeIndex(header + 2, header + 2 + len(frame))
+    trimmed = lru_cache(1 << 16, typed=True)(_trimmed)  # categories repeat
     return deque(
-        cells if cells.dtype.kind in "biuf" else cells.map(_trimmed, na_action="ignore")
+        cells if cells.dtype.kind in "biuf" else cells.map(trimmed, na_action="ignore")
         for _, cells in frame.items()
     )
 

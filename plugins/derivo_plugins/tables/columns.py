@@ -61,7 +61,7 @@ def empty_cells(frame: pd.DataFrame, name: str) -> NDArray[np.bool_]:
     if frame[name].dtype.kind in "biufmM":
         return frame[name].isna().to_numpy()
     codes, cells = pd.factorize(frame[name])  # an empty cell has the code -1
-    return np.array([*map(_is_empty, cells), True])[codes]
+    return np.array([*map(_is_empty, cells.tolist()), True])[codes]
 
 
 def refuse_empty(frame: pd.DataFrame, name: str) -> None:

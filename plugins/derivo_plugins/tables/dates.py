@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
 
+from derivo_plugins.tables.cells import _is_empty
 from derivo_plugins.tables.columns import cell_fault, empty_cells
 
 MAX_SPELLINGS = 50
@@ -144,7 +145,8 @@ def _texts(cells: "pd.Series[Any]") -> "pd.Series[str]":
 
 
 def _first_texts(frame: pd.DataFrame, name: str) -> list[str]:
-    return list(_texts(frame[name][~empty_cells(frame, name)].iloc[:15]))
+    filled = (cell for cell in frame[name].dropna().array if not _is_empty(cell))
+    return [str(cell).strip() for cell in islice(filled, 15)]
 
 
 def _parsed(texts: "pd.Series[str]", spelling: str) -> "pd.Series[Any]":

@@ -135,7 +135,17 @@ class DateColumn(NumberColumn):
     """As they were met, which settles the order of day and month in later tables."""
 
     def read(self, frame: pd.DataFrame, name: str) -> Floats:
-        return _in_days(dates.as_dates(frame, name, self.formats) - pd.Timestamp("1970-01-01"))
+        return self.with_formats(frame, name)[1]
+
+    def with_formats(self, frame: pd.DataFrame, name: str) -> tuple[Self, Floats]:
+        """With those that a column has, and what it reads there."""
+        moments = self._moments(frame, name)
+        lengths = moments.to_numpy(f"{moments.dtype.kind}8[us]")
+        days = np.where(np.isnat(lengths), np.nan, lengths.astype(np.int64) / 86400e6)
+        return attrs.evolve(self, formats=tuple(moments.attrs.get("formats", ()))), days
+
+    def _moments(self, frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
+        return dates.as_dates(frame, name, self.formats)
 
     def _parts_for(self, filled: Floats) -> list[str]:
         """Elapsed time, and each cycle that the dates go round and are fine enough to show."""
@@ -176,19 +186,14 @@ class TimeColumn(DateColumn):
     kind: ClassVar[str] = "times"
     _year: ClassVar[int] = 1900
 
-    def read(self, frame: pd.DataFrame, name: str) -> Floats:
-        return _in_days(dates.as_times(frame, name))
+    def _moments(self, frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
+        return dates.as_times(frame, name)
 
     def _parts_for(self, filled: Floats) -> list[str]:
         return ["hours", "day sin", "day cos"]
 
     def shown(self, value: float | None) -> str:
         return "{:02}:{:02}".format(*divmod(round((value or 0) * 1440), 60))
-
-
-def _in_days(lengths: "pd.Series[Any]") -> Floats:
-    microseconds = lengths.to_numpy("timedelta64[us]")
-    return np.where(np.isnat(microseconds), np.nan, microseconds.astype(np.int64) / 86400e6)
 
 
 @attrs.frozen

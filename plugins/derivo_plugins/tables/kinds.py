@@ -46,10 +46,9 @@ def encoding_for(frame: pd.DataFrame, name: str, kept: bool = False) -> Encoding
         if _ID.fullmatch(name):
             return _labels(frame, name, kept)
     if dates.holds_dates(frame, name):
-        formats = dates.as_dates(frame, name).attrs.get("formats", ())
-        return DateColumn(name, 0.0, formats=tuple(formats))
+        return DateColumn(name, 0.0)
     if dates.holds_times(frame, name):
-        return TimeColumn(name, 0.0, formats=tuple(dates.as_times(frame, name).attrs["formats"]))
+        return TimeColumn(name, 0.0)
     return (
         NumberColumn(name, 0.0)
         if _are_numbers(frame[[name]][~empty])

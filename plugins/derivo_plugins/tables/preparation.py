@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
@@ -199,9 +200,12 @@ def _read_inputs(
                 )
                 if isinstance(draft, str):
                     notes.append(f"Left out: {name!r}, since {draft}.")
+                    continue
+                if isinstance(draft, DateColumn):
+                    draft, cells[name] = draft.with_formats(frame, name)
                 else:
                     cells[name] = draft.read(frame, name)
-                    drafts.append(draft)
+                drafts.append(draft)
             except DataError as error:
                 cure = f"Correct the table, or say --ignore '{name}' or --category '{name}'."
                 raise DataError(f"{error} {cure}") from None
@@ -221,7 +225,7 @@ def _rows_of(
         "target": (target, lambda frame, name: targets.target_values(frame, name, classes)),
         "weights": (roles.weight, _weights),
         "groups": (roles.group, _groups),
-        "order": (roles.order, _order),
+        "order": (roles.order, partial(_order, cells)),
     }
     found = {"target": np.empty(0)}
     for field, (name, read) in readers.items():
@@ -244,7 +248,9 @@ def _groups(frame: pd.DataFrame, name: str) -> Indices:
     return pd.factorize(frame[name])[0]
 
 
-def _order(frame: pd.DataFrame, name: str) -> Floats:
+def _order(cells: Cells, frame: pd.DataFrame, name: str) -> Floats:
+    if name in cells and cells[name].dtype.kind == "f" and not np.isnan(cells[name]).any():
+        return cells[name]  # dates are slow to read again
     refuse_empty(frame, name)
     encoding = kinds.encoding_for(frame, name, kept=True)
     return (encoding if isinstance(encoding, NumberColumn) else NumberColumn(name)).read(
