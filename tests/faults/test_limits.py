@@ -16,6 +16,7 @@ QUARTIC = "run --problem quartic --seed 1"
 CODONS = f"{QUARTIC} --method ge --set initialiser.name=random-codons"
 FULL = f"{QUARTIC} --set initialiser.name=full"
 LOGIC = f"{QUARTIC} --method logenpro"
+ILP = "run --problem ilp --method grendel --set problem.examples=examples.pl"
 HUGE = "--set population=10000000 --set max_nodes=100000"
 
 FILES = {
@@ -30,6 +31,9 @@ FILES = {
     "nested.bnf": "<s> ::= " + "-(" * 3000 + "x" + ")" * 3000,
     "exams.stu": "\n".join(map(str, range(30_001))),
     "pairs.stu": " ".join(map(str, range(20_000))),
+    "small.bnf": "<s> ::= x | y",
+    "wide.pl": "w(" + "a," * 5000 + "a).",
+    "examples.pl": "pos(r(a)). neg(r(b)).",
     "small.stu": "1 2\n2 3",
 }
 
@@ -57,6 +61,11 @@ PAST_ONE_LIMIT = [
     ("run --problem multiplexer --set problem.bits=37", "11 or 20"),
     ("run --problem ant --set problem.trail=huge.txt", "4,000,000 cells"),
     ("run huge.toml", "4,194,304 characters"),
+    ("grammar map small.bnf < huge.txt", "20,000,000 characters"),
+    (f"{ILP} --set problem.facts=huge.txt", "50,000,000 characters"),
+    (f"{ILP} --set problem.facts=wide.pl", "limit of 20,000"),
+    ("synth huge.txt", "1,000,000 characters"),
+    ("import huge.txt", "1,000,000 characters"),
     ("timetable solve exams.stu --slots 9", "30,000"),
     ("timetable solve pairs.stu --slots 9", "25,000,000 pairs"),
     ("timetable solve small.stu --slots 1001", "1,?000"),

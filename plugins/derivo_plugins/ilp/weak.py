@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+from derivo import LimitError
 from derivo_plugins.ilp.reading import Background, LabelledGoal, predicate_of
 from derivo_plugins.logic import NOT, Functor, Term, Variable, arguments_of, to_text
 
 MAX_CONSTANTS = 30
+MAX_PAIRS = 20_000
+"""Of arguments within predicates, as the grammar grows with the squares of their arities."""
 _Position: TypeAlias = tuple[Functor, int]
 
 _FRAME = """
@@ -72,8 +75,14 @@ def weak_grammar(
 
     A nonterminal's last arguments list the variables so far, each as v(Type, Variable).
     """
-    types, lines = Types(background, examples), []
     targets = list(dict.fromkeys(predicate_of(each.goal) for each in examples))
+    defined = [predicate_of(rule.head) for rule in background.rules]
+    if sum(each.arity**2 for each in {*background.facts, *defined, *targets}) > MAX_PAIRS:
+        raise LimitError(
+            f"The squares of the predicates' arities in {background.source} add up to more than "
+            f"the limit of {MAX_PAIRS:,}. Give a grammar of your own, or fewer predicates."
+        )
+    types, lines = Types(background, examples), []
     for target in targets:
         known = ", ".join(_typed(types, target))
         lines.append(f":- learn({_call(target)}, body([{known}])).")
@@ -83,7 +92,6 @@ def weak_grammar(
         lines.append(f"old(X, [{'_, ' * count}X|_]) --> [].")
         if any(0 <= count - target.arity < variables for target in targets):
             lines.append(f"new(X, [{', '.join(names)}], [{', '.join([*names, 'X'])}]) --> [].")
-    defined = [predicate_of(rule.head) for rule in background.rules]
     for predicate in dict.fromkeys([*background.facts, *defined, *targets * recursive]):
         lines += _literals(predicate, _typed(types, predicate), predicate not in targets)
     in_heads = {kind for target in targets for kind in types.of(target)}

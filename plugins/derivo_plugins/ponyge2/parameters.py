@@ -123,8 +123,6 @@ def _text_of(path: Path) -> str:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeError:
         raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text:
-        raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.")
     if len(text) > MAX_CHARACTERS:
         raise DataError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     return text

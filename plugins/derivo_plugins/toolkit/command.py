@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from derivo_plugins.toolkit.trees import Tree
 
 BATCH = 1_000
+MAX_LINE = 20_000_000
 
 Command = Callable[..., None]
 
@@ -99,7 +100,10 @@ def _input_lines() -> Iterator[str]:
     """Each line of standard input, with its end."""
     try:
         with click.open_file("-", encoding="utf-8-sig") as lines:
-            yield from lines
+            while line := lines.readline(MAX_LINE + 1):
+                if len(line) > MAX_LINE:
+                    raise DataError(f"A line of input passes the limit of {MAX_LINE:,} characters.")
+                yield line
     except UnicodeError:
         raise DataError("Standard input is not UTF-8 text.") from None
 
