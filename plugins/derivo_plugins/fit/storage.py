@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from derivo import DataError
+from derivo.files import read_text
 from derivo_plugins import tables
 from derivo_plugins.expressions import ARITIES, Primitive
 from derivo_plugins.regression import OPERATIONS, Formula, FormulaNode
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from derivo_plugins.fit.model import Model
 
 FORMAT, VERSION = "derivo-model", 2
-MAX_BYTES = 20_000_000
+MAX_CHARACTERS = 20_000_000
 MAX_NODES = 2000
 _OF_NUMBERS = {
     each.kind: each for each in (tables.NumberColumn, tables.DateColumn, tables.TimeColumn)
@@ -52,12 +53,9 @@ def to_json(model: "Model") -> str:
 
 def read(path: Path, primitives: Sequence[Primitive]) -> dict[str, Any]:
     """The fields of a `Model`."""
+    text = read_text(path, MAX_CHARACTERS)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
-        return _fields(json.loads(path.read_text(encoding="utf-8-sig")), primitives)
-    except OSError as error:
-        raise DataError(f"Cannot read the model {path}: {error.strerror}.") from None
+        return _fields(json.loads(text), primitives)
     except DataError as error:
         raise DataError(f"Cannot load the model {path}: {error}.") from None
     except (ValueError, RecursionError, OverflowError):

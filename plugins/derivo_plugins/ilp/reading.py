@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from derivo import DataError, GrammarError
+from derivo.files import read_text
 from derivo.grammar import place
 from derivo_plugins.logic import (
     NOT,
@@ -16,7 +17,7 @@ from derivo_plugins.logic import (
     read_prolog,
 )
 
-MAX_BYTES = 50_000_000
+MAX_CHARACTERS = 50_000_000
 _NO_LITERAL = "a variable stands where a literal should"
 _POSITIVE = {Functor("pos", 1): True, Functor("neg", 1): False}
 
@@ -91,12 +92,6 @@ def _variable_error(path: Path, line: int, name: str) -> DataError:
 
 def _definitions(path: Path) -> list[PrologClause]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
-        return list(read_prolog(path.read_text(encoding="utf-8-sig"), str(path)))
+        return list(read_prolog(read_text(path, MAX_CHARACTERS), str(path)))
     except GrammarError as error:
         raise DataError(str(error)) from None
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -5,11 +5,12 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from derivo import Context, Derivations, LimitError, RunContext, SettingError, settings
+from derivo import Context, Derivations, LimitError, SettingError, settings
 from derivo.data import MAX_HEIGHT, RowsJoiner
 from derivo.native import Rng
 from derivo_plugins.logic.binding import LOGIC
 from derivo_plugins.logic.grammar import HEADROOM, LogicGrammar, logic_grammar_of
+from derivo_plugins.standard import ramp_for
 
 _TREES_PER_CALL = 4096  # Ctrl-C is noticed between calls
 _FEWEST_TREES = 128
@@ -53,9 +54,7 @@ class LogicGrow:
             recipes = [
                 (each, full) for each in range(lowest, highest + 1) for full in (False, True)
             ]
-        if isinstance(context, RunContext):  # a tiny population should not be mere leaves
-            recipes = recipes[-max(count, context.setup.population) :]
-        recipes = recipes[:count]
+        recipes = ramp_for(recipes, count, context)[:count]
         if count > _TREES_PER_CALL:
             _require_room(count, recipes, context)
         grower = _TreeGrower(grammar, context, rng, self.max_height or lowest, self.unique)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from derivo import DataError
+from derivo.files import read_text
 
 MAX_CHARACTERS = 1_000_000
 
@@ -45,7 +46,7 @@ class Parameters:
         self.path = path
         self._given: dict[str, tuple[str, int]] = {}
         self._taken: set[str] = set()
-        for number, line in enumerate(_text_of(path).split("\n"), 1):
+        for number, line in enumerate(read_text(path, MAX_CHARACTERS).split("\n"), 1):
             if match := _LINE.fullmatch(line.strip()):
                 name = match[1].upper()
                 self._given[_RENAMED.get(name, name)] = match[2].strip(), number
@@ -113,16 +114,3 @@ class Parameters:
         return DataError(
             f"{self.path}, line {line}: {name} is {written[:60]!r}, but must be {wanted}."
         )
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    if len(text) > MAX_CHARACTERS:
-        raise DataError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters.")
-    return text

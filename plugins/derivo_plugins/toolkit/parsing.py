@@ -7,6 +7,7 @@ from typing import Any
 
 from derivo import DataError, Derivations, Grammar, LimitError, Rows, SettingError
 from derivo.data import MAX_HEIGHT
+from derivo.files import read_text
 from derivo_plugins.toolkit.binding import Parser, Pass
 from derivo_plugins.toolkit.trees import Tree
 
@@ -44,11 +45,7 @@ def parse(
 
 def parse_file(grammar: Grammar, path: Path, **options: Any) -> Tree:
     """Parse a file as one program, with or without the line break that editors end it with."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 2)
-    except (OSError, UnicodeError) as error:
-        raise DataError(f"Cannot read {path} as UTF-8 text: {error}.") from None
+    text = read_text(path, MAX_CHARACTERS)
     faults = []
     for version in dict.fromkeys([text.removesuffix("\n"), text]):
         try:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from derivo import DataError, Grammar
+from derivo.files import read_text
 from derivo_plugins.toolkit.genomes import map_genomes, read_genome
 from derivo_plugins.toolkit.parsing import parse, parse_file
 from derivo_plugins.toolkit.trees import Tree
@@ -36,12 +37,5 @@ def read_seed(grammar: Grammar, path: Path, **options: Any) -> Tree | None:
 
 
 def _record(path: Path) -> dict[str, str]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_RECORD + 1)
-    except (OSError, UnicodeError) as error:
-        raise DataError(f"Cannot read {path} as UTF-8 text: {error}.") from None
-    if len(text) > MAX_RECORD:
-        raise DataError(f"{path} is longer than the limit of {MAX_RECORD:,} characters.")
-    _, *parts = _HEADING.split(text)
+    _, *parts = _HEADING.split(read_text(path, MAX_RECORD))
     return {key: value.rstrip("\n") for key, value in zip(parts[::2], parts[1::2], strict=True)}
