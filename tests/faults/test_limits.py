@@ -69,7 +69,8 @@ PAST_ONE_LIMIT = [
     ("timetable solve exams.stu --slots 9", "30,000"),
     ("timetable solve pairs.stu --slots 9", "25,000,000 pairs"),
     ("timetable solve small.stu --slots 1001", "1,?000"),
-    ("timetable solve huge.stu --slots 9", "100,000,000 bytes"),
+    ("timetable solve huge.stu --slots 9", "100,000,000 characters"),
+    ("timetable solve small.stu --slots 9 --rooms huge.csv", "20,000,000 bytes"),
     ("run --problem regression --set problem.data=huge.csv", "not UTF-8 text"),
 ]
 TOO_MUCH_TOGETHER = [

@@ -296,6 +296,7 @@ def test_the_rule_in_the_way_is_named(cli):
         ("rooms", "room,seats\nHall,many\n", "row 2, column 'seats'"),
         ("rooms", "room,seats,closed\nHall,5,2026-06-14\n", "row 2: no sitting falls in"),
         ("rooms", "room,seats\nHall,1.000\n", "'1.000' is not a whole number"),
+        pytest.param("rooms", "room,seats\n" + "A,1\n" * 1001, "limit is 1,000", id="many"),
         ("exams", "exam,minutes\nArt,60\n", "lacks the duration of 4 exams"),
         ("rules", "exam,rule,date\nArt,pin,2027-06-16\n", "no sitting falls in"),
         ("rules", "exam,rule,date\nBio*,pin,2027-06-15\n", "no exam fits"),

@@ -10,6 +10,7 @@ import click
 
 from derivo import SettingError
 from derivo.cli import json_option
+from derivo.files import read_text
 
 if TYPE_CHECKING:
     from derivo_plugins.timetabling.instance import Instance
@@ -99,13 +100,13 @@ def solve(file: Path | None, **options: Any) -> None:
     started = time.perf_counter()
     from derivo_plugins.timetabling.outputs import Outputs
     from derivo_plugins.timetabling.solver import Solver
-    from derivo_plugins.timetabling.text_files import read_text
+    from derivo_plugins.timetabling.text_files import MAX_CHARACTERS
     from derivo_plugins.timetabling.timetable_files import read_timetable
 
     outputs = Outputs.of(options, file, *map(options.get, (*_TABLES, "heuristic")))
     instance = _instance(file, options)
     start = options["start"] and read_timetable(options["start"], instance)
-    heuristic = options["heuristic"] and read_text(options["heuristic"]).strip()
+    heuristic = options["heuristic"] and read_text(options["heuristic"], MAX_CHARACTERS).strip()
     outputs.search(Solver(instance, _plan(options, start=start, heuristic=heuristic), started))
 
 

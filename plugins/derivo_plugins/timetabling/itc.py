@@ -14,8 +14,8 @@ from derivo.files import write_atomically
 from derivo_plugins.timetabling.facilities import Calendar, Room, Sitting, Weights
 from derivo_plugins.timetabling.instance import UNLIMITED, Instance
 from derivo_plugins.timetabling.rules import ExamRule, RuleKind
-from derivo_plugins.timetabling.sheets import MAX_SHORT_BYTES, located, whole_number
-from derivo_plugins.timetabling.text_files import check_size, lines_of
+from derivo_plugins.timetabling.sheets import MAX_SHORT_BYTES, MAX_SHORT_ROWS, located, whole_number
+from derivo_plugins.timetabling.text_files import lines_of
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 _COUNTED = ("Exams", "Periods", "Rooms")
@@ -39,8 +39,9 @@ _Lines = list[tuple[str, list[str]]]
 
 
 def _fields(path: Path) -> Iterator[tuple[str, list[str]]]:
-    check_size(path, MAX_SHORT_BYTES)
-    for place, words in lines_of(path):
+    for count, (place, words) in enumerate(lines_of(path, MAX_SHORT_BYTES)):
+        if count == MAX_SHORT_ROWS:
+            raise DataError(f"{path} has more than the limit of {MAX_SHORT_ROWS:,} lines.")
         yield place, " ".join(words).replace(",", " ").split() or [""]
 
 

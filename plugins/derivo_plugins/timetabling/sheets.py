@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from derivo import DataError
-from derivo_plugins.timetabling.text_files import check_size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,8 +93,9 @@ class Sheet:
         path: str | os.PathLike[str], sheet: str | None, most_rows: int = MAX_SHORT_ROWS
     ) -> "Sheet":
         """Any table but the enrolments. A workbook may hold those too, and so be large."""
-        if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
-            check_size(Path(path), MAX_SHORT_BYTES)
+        is_text = (path := Path(path)).is_file() and path.suffix.lower() not in (".xlsx", ".xlsm")
+        if is_text and path.stat().st_size > MAX_SHORT_BYTES:
+            raise DataError(f"{path} is larger than the limit of {MAX_SHORT_BYTES:,} bytes.")
         short = Sheet(path, sheet)
         if (rows := len(short.table)) > most_rows:
             raise DataError(f"{path} has {rows:,} rows. The limit is {most_rows:,}.")

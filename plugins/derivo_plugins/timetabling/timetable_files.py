@@ -24,7 +24,7 @@ class Published(NamedTuple):
     """Of every exam that the file places."""
 
 
-class _Entry(NamedTuple):
+class _Booking(NamedTuple):
     line: str
     exam: str
     when: str
@@ -46,14 +46,14 @@ def _sheet(path: Path) -> Sheet:
     return Sheet.short(path, None)
 
 
-def _entries(path: Path, instance: Instance, keep_rooms: bool) -> Iterator[_Entry]:
+def _bookings(path: Path, instance: Instance, keep_rooms: bool) -> Iterator[_Booking]:
     if path.suffix.lower() == ".sol":
         for line, words in lines_of(path):
             with located(line):
                 if len(words) < 2:
                     raise DataError("expected an exam and its slot.")
-                entry = _Entry(line, " ".join(words[:-1]), _slot(words[-1]))
-            yield entry
+                booking = _Booking(line, " ".join(words[:-1]), _slot(words[-1]))
+            yield booking
         return
     sheet = _sheet(path)
     if keep_rooms and sheet.header("room") and not instance.rooms:
@@ -68,7 +68,7 @@ def _entries(path: Path, instance: Instance, keep_rooms: bool) -> Iterator[_Entr
         columns.append(sheet.values(sheet.required("slot", False), _slot))
     for role in ("room", "student") if instance.rooms else ():
         columns.append(sheet.values(sheet.optional(role), str))
-    yield from map(_Entry, *columns)
+    yield from map(_Booking, *columns)
 
 
 def read_timetable(path: str | os.PathLike[str], instance: Instance) -> Timetable:
@@ -90,7 +90,7 @@ def read_published(
     rooms = {room.name.casefold(): number for number, room in enumerate(instance.rooms)}
     slots, places = np.full(instance.exams, UNPLACED), dict[str, Place]()
     seating: dict[int, dict[int, int]] = defaultdict(dict)
-    for line, name, when, room_name, students in _entries(path, instance, not strict):
+    for line, name, when, room_name, students in _bookings(path, instance, not strict):
         with located(line):
             exam = instance.number_of(name) if strict else instance.find(name)
             slot = numbers.get(when, UNPLACED)
