@@ -20,8 +20,12 @@ class Lexicase:
     ranks_by: ClassVar[str] = "errors"
 
     sample: float = settings.probability(1.0, "The share of the cases used in each generation.")
-
     parsimony: bool = settings.flag(False, "Of those with the same errors, take a smallest tree.")
+    drift: float = settings.number(
+        0,
+        "With parsimony, add up to so many nodes to each size at random, so that code can drift.",
+        low=0,
+    )
 
     @property
     def case_share(self) -> float:
@@ -63,7 +67,9 @@ class _OnPopulation:
 
     def select(self, fitness: Population, count: int, rng: Rng) -> Indices:
         columns, method = fitness.columns, self.method
-        sizes = fitness.derivations.choice_nodes if method.parsimony else None
+        sizes: Any = fitness.derivations.choice_nodes if method.parsimony else None
+        if method.parsimony and method.drift:
+            sizes = sizes + method.drift * rng.random(len(sizes))
         in_bits = type(method) is Lexicase and method.sample == 1 and "failures" in columns
         if not (in_bits and (valid := fitness.derivations.valid.nonzero()[0]).size):
             return method.select(fitness.errors, count, rng, *(() if sizes is None else (sizes,)))

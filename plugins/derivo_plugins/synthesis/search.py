@@ -117,7 +117,12 @@ class FunctionSearch:
             self.problem.objective(self._machine),
             population=POPULATION,
             generations=10**9,
-            selection={"name": "lexicase", "sample": min(1, share), "parsimony": True},
+            selection={
+                "name": "lexicase",
+                "sample": min(1, share),
+                "parsimony": True,
+                "drift": 12,
+            },
         )
 
     def _shortening(self) -> Setup:
