@@ -92,3 +92,16 @@ def test_parsimony_picks_the_smallest_of_equals(name, problem):
     for chosen in run.context.choose(population, 100):
         equals = population.derivations.choice_nodes[(scores == scores[chosen]).all(axis=1)]
         assert population.derivations.choice_nodes[chosen] == equals.min()
+
+
+def test_drift_lets_a_slightly_larger_equal_be_picked():
+    selection = {"name": "lexicase", "parsimony": True, "drift": 12}
+    run = derivo.Run(derivo.Setup.of("multiplexer", selection=selection, population=80), 1)
+    for _ in range(9):
+        run.step()
+    population, surplus = run.population, set()
+    errors, sizes = population.errors, population.derivations.choice_nodes
+    for _ in range(10):
+        for chosen in run.context.choose(population, 20):
+            surplus.add(sizes[chosen] - sizes[(errors == errors[chosen]).all(axis=1)].min())
+    assert 0 < max(surplus) < 12
