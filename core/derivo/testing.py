@@ -22,7 +22,7 @@ from derivo.engine.setup import Setup
 from derivo.entries import registry
 from derivo.grammar import Grammar
 from derivo.native import Floats, Rng
-from derivo.protocols import DERIVATION, Objective, Operator, declared
+from derivo.protocols import DERIVATION, Objective, Operator, declared, defines
 from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
 
 POPULATION = 60
@@ -81,8 +81,15 @@ class _Trial:
             key: self.component if key == kind else [self.component],
         }
         if "method" not in self.settings:
-            self.settings["method"] = _method_for(kind, self.component)
-        elif kind == "algorithm" and resolve("method", settings["method"]) == self.component:
+            is_method = kind == "algorithm" and defines(self.component, "preset")
+            self.settings["method"] = (
+                self.component if is_method else _method_for(kind, self.component)
+            )
+        if (
+            kind == "algorithm"
+            and self.settings["method"]
+            and resolve("method", self.settings["method"]) == self.component
+        ):
             del self.settings["algorithm"]
         self.setup = Setup.of(**self.settings)
 
@@ -210,9 +217,12 @@ def check_initialiser(initialiser: Spec, **settings: Any) -> None:
     trial.check_runs()
 
 
-def check_selection(selection: Spec, **settings: Any) -> None:
-    """It prefers low costs, copes with infinite ones, and leaves the costs as they were."""
+def check_selection(selection: Spec, *, by_cost: bool = True, **settings: Any) -> None:
+    """It copes with infinite costs, and leaves the costs as they were. It prefers low ones, unless
+    it goes by something else, as novelty search does.
+    """
     trial = _Trial("selection", selection, settings)
+    trial.check_runs()
     run, size, draws = trial.started(), 100, 10_000
 
     def selected(costs: Floats) -> Floats:
@@ -228,14 +238,14 @@ def check_selection(selection: Spec, **settings: Any) -> None:
     ranks = run.rng.permutation(size).astype(float)
     luck = 5 * ranks.std() / draws**0.5
     trial.require(
-        selected(ranks).mean() < ranks.mean() - luck,
-        "has no selection pressure: it picks low costs no more often than chance would",
+        selected(ranks).mean() < ranks.mean() - luck or not by_cost,
+        "has no selection pressure: it picks low costs no more often than chance would. "
+        "If that is meant, give by_cost=False",
     )
-    half_invalid = np.where(ranks % 2, np.inf, ranks)
-    trial.require(np.isinf(selected(half_invalid)).mean() < 0.47, "does not shun infinite costs")
+    invalid = np.isinf(selected(np.where(ranks % 2, np.inf, ranks))).mean()
+    trial.require(invalid < 0.47 or not by_cost, "does not shun infinite costs")
     for costs in (np.full(size, np.inf), np.zeros(size), -ranks, np.ones(1)):
         selected(costs)
-    trial.check_runs()
 
 
 def check_replacement(replacement: Spec, **settings: Any) -> None:

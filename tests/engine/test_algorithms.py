@@ -459,3 +459,45 @@ def test_the_test_fitness_follows_the_best_and_steers_nothing():
     assert result.history.pop("test_fitness") == lengths
     assert result.best.test_fitness == lengths[-1]
     assert result.history == evolve(SymbolCounts(), generations=9, population=20).history
+
+
+@pytest.mark.parametrize(("truth", "solved"), [(10, 0), (-20, 20)])
+def test_trying_again_and_again_does_not_make_noise_reach_the_goal(truth, solved, rng):
+    settings = {"grammar": SUMS, "goal": 0, "population": 50, "generations": 15, "max_nodes": 40}
+    results = [
+        derivo.evolve(lambda _: rng.normal(truth, 20), seed=n, **settings) for n in range(20)
+    ]
+    assert sum(each.solved for each in results) == solved
+    assert np.mean([each.best.fitness for each in results]) == pytest.approx(truth, abs=4)
+
+
+def test_a_run_that_waits_for_scores_survives_a_step_and_is_saved_in_a_callback():
+    def finished(run):
+        while not run.stopped_by:
+            run.tell(list(map(distance, run.ask())))
+        return run.result().history
+
+    setup, saved = Setup.of("external", grammar=SUMS, population=20, generations=6), []
+    run = Run(setup, 1, callbacks=[lambda run: saved.append(run.checkpoint())])
+    run.ask()
+    for mistake, cause in ((run.step, "waits for scores"), (run.checkpoint, "callbacks")):
+        with pytest.raises(derivo.SettingError, match=cause):
+            mistake()
+    assert finished(run) == finished(Run(setup, 1, checkpoint=saved[2]))
+
+
+def test_a_column_that_was_not_asked_for_is_explained():
+    with pytest.raises(KeyError, match="must list it in `needs`"):
+        evolve(callbacks=[lambda run: run.population.columns["age"]])
+
+
+def test_a_selection_need_not_go_by_cost():
+    blind = {"name": "tournament", "size": 1}
+    check_selection(blind, by_cost=False)
+    with pytest.raises(Nonconforming, match="by_cost=False"):
+        check_selection(blind)
+
+
+def test_the_summary_tells_of_runs_that_converged(cli):
+    options = "--set=operators=[]", "--set=evaluations=100000", "--set=population=20", "--seed=1"
+    assert "1 run(s) of cfg-gp converged" in cli("run", "--problem=quartic", *options).output

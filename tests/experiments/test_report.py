@@ -59,7 +59,8 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path, cli):
     assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (14 + 2)
     assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (14 + 2)
     table = pd.read_csv(tmp_path / "tables" / "summary.csv", index_col="setup")
-    assert table["median"].to_dict() == results.runs.groupby("setup").fitness.median().to_dict()
+    medians = results.runs.groupby("setup", observed=True).fitness.median()
+    assert table["median"].to_dict() == medians.to_dict()
     latex = (tmp_path / "tables" / "summary.tex").read_text()
     assert r"\textless{}script\textgreater{}" in latex
     assert r"\$\textbackslash{}x \&" in latex

@@ -86,3 +86,15 @@ def test_a_run_with_no_finite_fitness_has_an_empty_archive():
 def test_refusals(method, message):
     with pytest.raises(derivo.SettingError, match=message):
         run(method)
+
+
+def test_descriptors_may_be_named(tmp_path):
+    (tmp_path / "behaviour.py").write_text("def plus(text): return text.count('+')")
+    runs = (
+        derivo.evolve("quartic", method={"name": "map-elites", **each}, generations=3, seed=1)
+        for each in (
+            {"descriptors": "behaviour:plus", "folder": tmp_path},
+            {"descriptors": lambda text: text.count("+")},
+        )
+    )
+    assert next(runs).history == next(runs).history

@@ -115,7 +115,7 @@ def test_asking_and_telling_gives_the_result_of_evolve(method):
     settings = {"grammar": grammar, "method": method, "population": 20, "generations": 4}
     try:
         expected = derivo.evolve(score, seed=1, **settings)
-    except derivo.DerivoError as error:
+    except derivo.SettingError as error:
         pytest.skip(f"it needs more than a name: {error}")
     run = Run(Setup.of("external", **settings), seed=1)
     assert_same(driven(run, lambda asked: map(score, asked)), expected)

@@ -36,6 +36,7 @@ class Evaluator:
     def __init__(self, setup: Setup, objective: Objective, budget: Budget) -> None:
         self.objective, self.budget, self._problem = objective, budget, setup.problem
         self.signs = _signs(setup.maximise, objective, setup.goal)
+        self.columns = ("errors", "offspring", *LINEAGE, *objective.columns)
         self.goal = objective.goal if setup.goal is None else setup.goal
         self.goal_cost = -math.inf if self.goal is None else self.goal * self.signs[0]
         self.best, self.generation, self.next_id = BestSoFar(), 0, 0
@@ -47,11 +48,10 @@ class Evaluator:
 
     def columns_for(self, setup: Setup, needs: Sequence[str], share: float) -> tuple[str, ...]:
         """Those of the needs that are the problem's to give, on that share of its cases."""
-        known = ("errors", "offspring", *LINEAGE, *self.objective.columns)
-        for name in set(needs).difference(known):
+        for name in set(needs).difference(self.columns):
             raise SettingError(
                 f"The column '{name}' is needed, but the problem does not give it. "
-                + suggest(name, known)
+                + suggest(name, self.columns)
             )
         wanted = tuple(n for n in dict.fromkeys(needs) if n in ("errors", *self.objective.columns))
         if "errors" in wanted and self.objective.evaluate_cases is None:

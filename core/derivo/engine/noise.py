@@ -20,6 +20,8 @@ PROBES = 3
 RACE_SHARE, SCORING_SHARE = 0.1, 0.03
 """Of a run's evaluations, those that choose its winner and those that score it."""
 MOST_SCORINGS = 100
+PROOF_DRAWS, FEWEST_PROOF_DRAWS, PROOF_ERRORS = 30, 10, 3
+"""A noisy fitness reaches the goal if a fresh mean passes it by so many standard errors."""
 FEWEST_DRAWS = 4
 """For each contestant in the first round of a race."""
 
@@ -86,6 +88,21 @@ class Confirmation:
         ):
             self.noisy = True
             self._crown(best, costs)
+
+    def verify(self) -> None:
+        """The best seems to reach the goal. Unless that is more than luck, it no longer does.
+
+        A run tries again and again, so some mean would pass in the end by chance.
+        """
+        evaluator, best = self._evaluator, self._evaluator.best
+        self.probe()
+        if not self.noisy or best.individual is None or best.cost > evaluator.goal_cost:
+            return
+        best.cost = math.nextafter(evaluator.goal_cost, math.inf)
+        if (times := min(PROOF_DRAWS, evaluator.budget.evaluations_left)) >= FEWEST_PROOF_DRAWS:
+            self._crown(best.individual, costs := self._draws(best.individual.phenotype, times))
+            if best.cost <= evaluator.goal_cost:
+                best.cost += PROOF_ERRORS * costs[:, 0].std(ddof=1) / math.sqrt(times)
 
     def foresee(self) -> None:
         """Early in a run that counts its evaluations, find out whether to keep some for a race."""

@@ -91,6 +91,8 @@ class Run:
         """Make one generation, record it, and call the observers and callbacks. A compiled run
         that nothing watches may make more, for about `seconds`.
         """
+        if self._is_waiting:
+            raise SettingError("The run waits for scores. Call run.tell(), or run.stop().")
         budget, context, started = self.budget, self.context, perf_counter()
         before, self._is_stepping = budget.seconds, True
         self.evaluator.scheduler.deadline = started + budget.max_seconds - before
@@ -108,8 +110,15 @@ class Run:
             context.stop(halt.reason)
         except KeyboardInterrupt:
             context.stopped_by = "interrupt"
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if (
+                isinstance(error, KeyError)
+                and (key := str(error).strip("'")) in self.evaluator.columns
+            ):
+                error.add_note(
+                    f"A component that reads the column '{key}' must list it in `needs`."
+                )
             raise
         finally:
             budget.seconds, self._is_stepping = before + perf_counter() - started, False
@@ -197,7 +206,7 @@ class Run:
         evaluator = self.evaluator
         if self.solved_at is None and evaluator.best.cost <= evaluator.goal_cost:
             if self.context.stopped_by != "interrupt":
-                self._confirmation.probe()
+                self._confirmation.verify()
             if evaluator.best.cost <= evaluator.goal_cost:
                 self.solved_at = evaluator.generation
         elif self.budget.generations == 1 and self.context.stopped_by is None:
@@ -363,6 +372,11 @@ class Run:
         """All its state between two generations. Raises TypeError if some cannot be saved."""
         from derivo.engine.checkpoints import pack
 
+        if self._is_stepping and self._part.is_under_way:
+            raise SettingError(
+                "A generation is under way, as it always is between ask and tell. Take the "
+                "checkpoint in one of the run's callbacks."
+            )
         state = {
             "run": list(map(remembered, self._holders())),
             "problem_rng": self._problem_rng.bit_generator.state,

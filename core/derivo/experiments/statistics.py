@@ -241,6 +241,13 @@ class Summary:
         return _mean([each.invalid for each in self.outcomes if each.invalid is not None])
 
     @property
+    def early_stops(self) -> str:
+        """A sentence on the runs that had nothing new left to try, or nothing."""
+        count = sum(each.stopped_by in ("converged", "exhausted") for each in self.outcomes)
+        words = f"{count:,} run(s) of {self.setup} converged, and left their budget unspent."
+        return words if count else ""
+
+    @property
     def speed(self) -> float:
         """Individuals a second in one job."""
         seconds = sum(outcome.seconds for outcome in self.outcomes)
@@ -325,6 +332,8 @@ class Comparison:
             yield _verdict("success", p, f"{leader} solves it more often", "")
         leader = self.first if self.effect > 0.5 else self.second
         effect = f", A = {max(self.effect, 1 - self.effect):.2f}"
+        if self.p_mann_whitney >= LEVEL and self.effect != 0.5:
+            effect += f" for {leader}"
         respect = "" if self.measure is Measure.FITNESS else f" in {self.measure}"
         yield _verdict(self.measure, self.p_mann_whitney, f"{leader} ends better{respect}", effect)
 

@@ -34,6 +34,7 @@ def synopsis(results: "Results") -> Iterator[Cells | Passage]:
         yield _cells(list(map(_row, summaries)))
     place = f". Saved in {results.folder}" if results.folder else ""
     yield Passage(f"Seed {results.seed}{place}", "\n".join(_references(results)))
+    yield from map(Passage, filter(None, (summary.early_stops for summary in summaries)))
     yield from _metrics(summaries)
     for comparison in results.comparisons:
         verdicts = "\n".join(f"  {verdict}" for verdict in comparison.verdicts())
@@ -159,6 +160,12 @@ def _failed_programs(outcomes: list[Outcome]) -> Iterator[str]:
             counts.update({kind: n for kind, n in failures.items() if isinstance(n, int) and n})
     if counts:
         yield "Failed programs: " + ", ".join(f"{n:,} {kind}" for kind, n in counts.most_common())
+        kind = counts.most_common(1)[0][0]
+        examples = ((each.details or {}).get("failure_examples", {}).get(kind) for each in outcomes)
+        if (example := next(filter(None, examples), None)) and all(
+            o.fitness is None for o in outcomes
+        ):
+            yield f"  {_brief(example['phenotype'])}: {example['reason']}"
 
 
 def as_html(results: "Results") -> str:

@@ -37,6 +37,8 @@ def resolve(kind: str, spec: Spec, default: Spec = None) -> Any:
         raise SettingError(f"The {kind} needs a name. {suggest('', registry().entries(kind))}")
     if kind in _OF_FUNCTIONS and ":" in name:
         return resolve(kind, {"name": FUNCTION, FUNCTION: name, **settings})
+    if kind in _OF_FUNCTIONS and "." in name and name not in registry().entries(kind):
+        raise SettingError(f"There is no {kind} '{name}'. Name a function as module:function.")
     factory = registry().find(kind, name).load()
     if kind == "problem" and not inspect.isclass(factory):
         return amend(kind, _conforming(kind, factory), settings)

@@ -1,6 +1,7 @@
 """An archive that grows: the best individual in each cell of a grid of descriptors."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -19,6 +20,7 @@ from derivo import (
 from derivo.errors import suggest
 from derivo.native import Floats, Rng
 from derivo.registry import Spec
+from derivo_plugins.programs import folder_setting, loaded, sources_of
 
 _OF_TREES: Mapping[str, Callable[[Derivations], Any]] = {
     "size": lambda trees: trees.choice_nodes,
@@ -29,11 +31,11 @@ _DEFAULT_BINS = 20
 
 
 def _descriptors(value: Any) -> Any:
-    if callable(value):
+    if callable(value) or (isinstance(value, str) and ":" in value):
         return value
     names = [value] if isinstance(value, str) else value
     if not isinstance(names, list | tuple) or not names:
-        raise ValueError("a list of names, or a function of the phenotype.")
+        raise ValueError("a list of names, a function of the phenotype, or module:function.")
     for name in names:
         if name not in (*_OF_TREES, "problem"):
             raise ValueError(f"known names. {suggest(str(name), (*_OF_TREES, 'problem'))}")
@@ -65,8 +67,9 @@ class MapElites:
 
     descriptors: Any = settings.field(
         None,
-        "A function from a phenotype to its numbers, or names: size, height, bushiness, problem. "
-        "Default: the problem's if it has any, or else size and height.",
+        "A function from a phenotype to its numbers, or its name as module:function; or any of "
+        "size, height, bushiness and problem. Default: the problem's if it has any, or else "
+        "size and height.",
         _descriptors,
     )
     ranges: Any = settings.field(
@@ -84,6 +87,10 @@ class MapElites:
     base: Spec = settings.anything(
         "cfg-gp", "As a method, the one that gives genomes and operators."
     )
+    folder: Path | None = folder_setting("Where the module of descriptors is looked for first.")
+
+    def files(self) -> list[Path]:
+        return sources_of(self.descriptors, self.folder)
 
     def __attrs_post_init__(self) -> None:
         if self.bins and len(self.bins) not in ((1, len(self.ranges)) if self.ranges else ()):
@@ -107,6 +114,8 @@ class Archive:
         self._method, self._context, self._rng = method, context, rng
         has_own = "descriptors" in context.objective.columns
         self._descriptors = method.descriptors or (("problem",) if has_own else ("size", "height"))
+        if isinstance(self._descriptors, str):
+            self._descriptors = loaded(self._descriptors, method.folder)
         if not callable(self._descriptors) and "problem" in self._descriptors:
             context.needs.append("descriptors")
         self._elites: Population | None = None

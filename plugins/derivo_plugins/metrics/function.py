@@ -6,9 +6,10 @@ from typing import Any
 
 import attrs
 
-from derivo import Run, RunContext, SettingError, settings
+from derivo import Run, RunContext, settings
+from derivo.errors import within
 from derivo.native import Rng
-from derivo_plugins.programs import Named, ScriptError, folder_setting, function_setting
+from derivo_plugins.programs import folder_setting, function_setting, loaded, sources_of
 
 
 @attrs.frozen
@@ -20,21 +21,11 @@ class FunctionMetric:
     folder: Path | None = folder_setting("Where the module is looked for first.")
 
     def files(self) -> list[Path]:
-        function = self.function
-        return (
-            Named.of(function, self.folder or Path()).files() if isinstance(function, str) else []
-        )
+        return sources_of(self.function, self.folder)
 
     def start(self, context: RunContext, rng: Rng) -> "FunctionMetric":
-        """Only here is a module imported, so reading saved settings runs none of their code."""
-        if not isinstance(self.function, str):
-            return self
-        try:
-            return attrs.evolve(
-                self, function=Named.of(self.function, self.folder or Path()).load()
-            )
-        except ScriptError as error:
-            raise SettingError(str(error), key="metrics") from error.__cause__
+        with within("metrics"):
+            return attrs.evolve(self, function=loaded(self.function, self.folder))
 
     def measure(self, run: Run) -> Any:
         assert callable(self.function)

@@ -12,6 +12,7 @@ from lazy_loader import attach
 if TYPE_CHECKING:
     from derivo_plugins.programs.functions import Named, described
     from derivo_plugins.programs.jobs import ScriptError
+    from derivo_plugins.programs.loading import loaded, sources_of
     from derivo_plugins.programs.scoring import Scored, folder_setting, function_setting
 else:
     __getattr__, _, _ = attach(
@@ -19,8 +20,18 @@ else:
         submod_attrs={
             "functions": ("Named", "described"),
             "jobs": ("ScriptError",),
+            "loading": ("loaded", "sources_of"),
             "scoring": ("Scored", "folder_setting", "function_setting"),
         },
     )
 
-__all__ = ["Named", "Scored", "ScriptError", "described", "folder_setting", "function_setting"]
+__all__ = [
+    "Named",
+    "Scored",
+    "ScriptError",
+    "described",
+    "folder_setting",
+    "function_setting",
+    "loaded",
+    "sources_of",
+]

@@ -9,10 +9,9 @@ import attrs
 
 from derivo import Grammar, Objective, SettingError, settings
 from derivo.native import Rng
-from derivo_plugins.programs.chance import Generators, seed_all
 from derivo_plugins.programs.direct import Direct
 from derivo_plugins.programs.functions import Named
-from derivo_plugins.programs.jobs import LOADING_SEED, ScriptError
+from derivo_plugins.programs.loading import loaded, sources_of
 from derivo_plugins.programs.scoring import (
     Scored,
     folder_setting,
@@ -59,8 +58,7 @@ class Function(Scored):
 
     def files(self) -> list[Path]:
         """The sources of named functions, if they are in the folder."""
-        named = (target for target in self._targets() if isinstance(target, Named))
-        return [file for target in named for file in target.files()]
+        return sources_of(self.function, self.folder) + sources_of(self.test, self.folder)
 
     def _targets(self) -> list[Target]:
         """The function, and then any test."""
@@ -74,11 +72,11 @@ class Function(Scored):
         """Only here is a module imported, so reading saved settings runs none of their code."""
         if self.timeout or self.memory:
             return self.under(*(self._guard(target, grammar) for target in self._targets()))
-        function, *test = map(_loaded, self._targets())
-        direct = Direct(function, self, self.batch)
+        direct = Direct(loaded(self.function, self.folder), self, self.batch)
+        test = None if self.test is None else loaded(self.test, self.folder)
         return self.objective(
             direct.evaluate,
-            test=Direct(test[0], self.testing, self.batch).evaluate if test else None,
+            test=Direct(test, self.testing, self.batch).evaluate if test else None,
             whole_batches=self.batch,
             details=direct.details,
         )
@@ -102,19 +100,6 @@ class Function(Scored):
                 "Put it in a file, and name it as module:function."
             ) from error
         return CheckedGuard(PythonJob(shipment=shipment), *limits, PythonJob(target))
-
-
-def _loaded(target: Target) -> Callable[..., Any]:
-    if not isinstance(target, Named):
-        return target
-    try:
-        if target.is_loaded:
-            return target.load()
-        with Generators().borrowed():
-            seed_all(LOADING_SEED)
-            return target.load()
-    except ScriptError as error:
-        raise SettingError(str(error)) from error.__cause__
 
 
 def _make_portable(function: object) -> None:

@@ -3,7 +3,6 @@
 import keyword
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from derivo import SettingError
@@ -49,11 +48,8 @@ def checked_primitives(functions: Mapping[str, Any] | None) -> tuple[Primitive, 
 def _loaded(function: Any) -> Any:
     if not isinstance(function, str):
         return function
-    from derivo_plugins.programs import Named, ScriptError
+    from derivo_plugins.programs import loaded
 
     if ":" not in function:
         raise SettingError(f"Name the primitive '{function}' as module:function.")
-    try:
-        return Named.of(function, Path.cwd()).load()
-    except ScriptError as error:
-        raise SettingError(str(error)) from error
+    return loaded(function, None)
