@@ -133,14 +133,27 @@ def _are_plain_numbers(results: list[Any]) -> bool:
         return type(sum(results)) in (float, int)
 
 
-def scores_of(results: list[Any], shape: Shape, phenotypes: Phenotypes) -> Floats:
+def _all_at_once(results: list[Any], shape: Shape) -> Floats | None:
+    """What `Shape.row` makes of each, if they are all numbers, or all rows of one length."""
     if shape.width == 1:
-        try:
-            if len(results) > 50 and _are_plain_numbers(results):
-                return np.frombuffer(struct.pack(f"{len(results)}d", *results))
-            return np.frombuffer(reals(results))
-        except (TypeError, OverflowError, struct.error):
-            pass
+        if len(results) > 50 and _are_plain_numbers(results):
+            return np.frombuffer(struct.pack(f"{len(results)}d", *results))
+        return np.frombuffer(reals(results))
+    table = np.array(results)
+    if table.ndim != 2 or table.dtype.kind not in "fiub":
+        return None
+    table = table.astype(np.float64, copy=False)
+    if shape.summable and shape.cases and table.shape[1] == shape.width - 1:
+        return np.column_stack((list(map(sum, table[:, : shape.cases].tolist())), table))
+    return table if table.shape[1] == shape.width else None
+
+
+def scores_of(results: list[Any], shape: Shape, phenotypes: Phenotypes) -> Floats:
+    try:
+        if (scores := _all_at_once(results, shape)) is not None:
+            return scores
+    except (TypeError, ValueError, OverflowError, RuntimeError, struct.error):
+        pass  # one by one, they are read or explained
     rows: list[list[float]] = []
     try:
         for result in results:
