@@ -103,7 +103,8 @@ static inline bool dv_resize(void *block, int64_t bytes) {
 static inline dv_status dv_reserve(dv_rows *rows, int64_t more_rows, int64_t more_values) {
     int64_t needed = rows->offsets[rows->count] + more_values;
     if (needed > rows->value_room) {
-        int64_t room = needed + rows->value_room / 2;
+        /* Small rows grow in leaps, as each move to fresh pages costs more than the work. */
+        int64_t had = rows->value_room, room = needed + (had < 1 << 19 ? 4 * had : had / 2);
         if (!dv_resize(&rows->values, room * rows->width + DV_PADDING))
             return DV_NO_MEMORY;
         rows->value_room = room;

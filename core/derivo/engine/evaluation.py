@@ -80,6 +80,18 @@ class Evaluator:
         keeps = self.objective.deterministic and setup.cache
         return Cache(setup.population, self.signs, self._width(columns, share), keeps)
 
+    def explain(self, error: BaseException) -> None:
+        """Add the cure to the error of a component that looked for a column in vain."""
+        if isinstance(error, KeyError) and (key := str(error).strip("'")) in self.columns:
+            error.add_note(f"A component that reads the column '{key}' must list it in `needs`.")
+
+    def score_new(self, candidates: Candidates) -> Population:
+        """Count them as individuals. If they are too many, the run ends with those that fit."""
+        if len(candidates) > (room := candidates.known + self.budget.left):
+            self.score(candidates.part(0, room), counted=True)
+            raise Halted("individuals")
+        return self.score(candidates, counted=True)
+
     def score(self, candidates: Candidates, counted: bool = False) -> Population:
         """If `counted`, they are new individuals. Raises `Halted` where a budget ends."""
         count, size = candidates.genomes.pointer.count, candidates.context.cache.batch

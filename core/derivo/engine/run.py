@@ -112,13 +112,7 @@ class Run:
             context.stopped_by = "interrupt"
         except BaseException as error:
             self.close()
-            if (
-                isinstance(error, KeyError)
-                and (key := str(error).strip("'")) in self.evaluator.columns
-            ):
-                error.add_note(
-                    f"A component that reads the column '{key}' must list it in `needs`."
-                )
+            self.evaluator.explain(error)
             raise
         finally:
             budget.seconds, self._is_stepping = before + perf_counter() - started, False
@@ -135,18 +129,11 @@ class Run:
         part.begin_generation()
         while True:
             if self._stretch_advances(unwatched):
-                if self._stretch.search.generation_ended:  # type: ignore[union-attr]
-                    return
+                part.is_under_way = not self._stretch.search.generation_ended  # type: ignore[union-attr]
             else:
-                candidates = part.ask(budget.left)
-                if len(candidates) - candidates.known > budget.left:
-                    evaluator.score(
-                        candidates.part(0, candidates.known + budget.left), counted=True
-                    )
-                    raise Halted("individuals")
-                part.tell(evaluator.score(candidates, counted=True))
-                if not part.is_under_way:
-                    return
+                part.tell(evaluator.score_new(part.ask(budget.left)))
+            if not part.is_under_way:
+                return
             if perf_counter() >= evaluator.scheduler.deadline:
                 raise Halted("seconds")
             unwatched = 0.0
