@@ -120,6 +120,9 @@ typedef struct {
     const dv_wording *wordings; /* of the root, and then of each production */
 } dv_grammar;
 
+/* Works out its maxima and its wordings. */
+void dv_complete_grammar(dv_grammar *grammar, dv_wording *wordings);
+
 typedef struct {
     uint32_t height, nodes;
 } dv_limits;

@@ -93,8 +93,11 @@ static dv_status append_grafted(dv_rows *out, const dv_space *space, const dv_ro
     DV_TRY(dv_append(out, parts, 3));
     /* Only a child that may have lost its parent's one deepest branch has to be measured. */
     if ((reach < old.height) & (cut->height_before < old.height) &
-        (depth + lost.height == old.height))
-        shape.height = dv_follow(space, dv_row_at(out, out->count - 1)).shape.height;
+        (depth + lost.height == old.height)) {
+        shape.height = reach > cut->height_before ? reach : cut->height_before;
+        if (parts[2].length)
+            shape.height = dv_follow(space, dv_row_at(out, out->count - 1)).shape.height;
+    }
     out->shapes[out->count - 1] = shape;
     *fits = shape.height <= space->limits.height;
     return DV_OK;

@@ -108,6 +108,12 @@ class Derivations(Rows):
             rows = Rows(self.values + moves, self.offsets)
         return Derivations(grammar, rows, limits)
 
+    def within(self, limits: Limits) -> "Derivations":
+        """With those that pass the limits made invalid."""
+        height, nodes, _ = np.maximum.reduce(self._shapes, initial=0).tolist()
+        fits = nodes <= limits.nodes and height <= (limits.height or height)
+        return self if fits else Derivations(self.grammar, self, limits)
+
     def nodes(self, index: int) -> Iterator[TreeNode]:
         """A whole tree in leftmost order, single productions included. An invalid one is empty."""
         grammar, tables, numbers = self.grammar, self.grammar.tables, iter(self[index].tolist())

@@ -80,12 +80,7 @@ class RunContext(Breeder):
     def candidates(self, rows: Rows, parents: Population | None = None) -> Candidates:
         """From genomes or trees that the algorithm has made itself, perhaps one of each parent."""
         if type(rows) is Derivations:
-            trees, limits = self.derivations(rows), self.limits
-            if len(trees) and (
-                trees.choice_nodes.max() > limits.nodes
-                or trees.heights.max() > (limits.height or math.inf)
-            ):
-                trees = Derivations(self.grammar, trees, limits)
+            trees = self.derivations(rows).within(self.limits)
             rows = self.encode(trees)
         trees = self.decode(rows)
         genomes = trees if self.setup.representation.genome == DERIVATION else rows

@@ -27,9 +27,8 @@ class SavedPart(NamedTuple):
 
 def streams(seed: int, number: int) -> list[Rng]:
     """For the problem, so that every method meets the same cases, and for the search."""
-    return list(
-        map(np.random.default_rng, np.random.SeedSequence(seed, spawn_key=(number,)).spawn(2))
-    )
+    sequences = (np.random.SeedSequence(seed, spawn_key=(number, each)) for each in (0, 1))
+    return list(map(np.random.default_rng, sequences))
 
 
 class Part:
@@ -75,7 +74,7 @@ class Part:
         """Start one of `context.setup.parts`, on a random stream of its own. Checkpoints save a
         part, or a list of them, in an attribute that the search `remembers`.
         """
-        rng = streams(native.seed_from(context.rng), 0)[1]
+        _, rng = streams(native.seed_from(context.rng), 0)
         part = Part(context.setup.parts[place], context.run, rng, context, initial=initial)
         part.place = place
         return part
@@ -176,7 +175,7 @@ class Part:
 
     def admit(self, migrants: Derivations) -> None:
         """Take in trees from elsewhere, best first. Those past its limits are left out."""
-        trees = Derivations(migrants.grammar, migrants, self.context.limits)
+        trees = migrants.within(self.context.limits)
         trees, natives = trees.take(np.flatnonzero(trees.valid)), self.population
         if len(trees) and not declared(self.search, Search).admit(trees) and natives is not None:
             scored = self.context.score(trees.part(0, min(len(trees), len(natives))))

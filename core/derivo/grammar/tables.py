@@ -85,14 +85,11 @@ class Tables:
                 pieces.append((piece_start, len(text) - piece_start))
                 piece_start = len(text)
                 folded.append(0)
-        closing = len(text) - piece_start
-        pieces.append((piece_start, closing - _CLOSES))
+        pieces.append((piece_start, len(text) - piece_start - _CLOSES))
         self._arrays["pieces"] += reversed(pieces)
         self._arrays["sites"] += reversed(sites)
         self._arrays["folded"] += folded
         self.most_folded = max(self.most_folded, sum(folded))
-        later = (starts[1], len(sites)) if closing and sites else (starts[1] + 1, len(sites) - 1)
-        self._arrays["wordings"].append((pieces[0], *later))
         copies = (2**64 - 1, sites[0], sites[:0:-1][:2]) if sites else ()
         return (rule, len(sites), height, *starts, len(text) - text_start, *copies)
 
@@ -173,11 +170,9 @@ class Tables:
         self.pointer.root = root
         self.pointer.listed = len(self.productions)
         self.pointer.range_count = len(self.ranges)
-        every = [root, *arrays["productions"], *(each[0] for each in arrays["ranges"])]
-        self.pointer.max_arity = max(production[1] for production in every)
-        self.pointer.max_text_length = max(production[5] for production in every)
-        self.pointer.max_piece_length = max(length % _CLOSES for _, length in arrays["pieces"])
         self.pointer.indented = indented
+        self._memory["wordings"] = ffi.new("dv_wording[]", 1 + len(self.productions))
+        lib.dv_complete_grammar(self.pointer, self._memory["wordings"])
         del self._arrays, self._text
 
 
@@ -192,7 +187,6 @@ _ELEMENTS = {
     "ranges": "dv_range",
     "sites": "dv_site",
     "pieces": "dv_piece",
-    "wordings": "dv_wording",
     "folded": "uint32_t",
     "offers": "dv_offer",
     "running_weights": "double",

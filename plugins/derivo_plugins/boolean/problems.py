@@ -98,6 +98,7 @@ class TruthTable:
             goal=0,
             deterministic=True,
             threaded=True,
+            seconds=1e-6 + 3e-9 * self._count,
         )
 
 

@@ -151,13 +151,14 @@ class Fitting:
             goal=goal,
             deterministic=True,
             threaded=True,
+            seconds=2e-7 * self.rows,
             details=None if as_written else partial(self._details, compile_all),
         )
 
     def loss_for(self, metric: str, test: "Fitting | None" = None) -> str:
         """Under a metric of classes, the target must number them from 0."""
-        last_class = max(each.cases.target.max() for each in (self, test or self))
-        if metric not in CLASS_METRICS or last_class <= 1:
+        tops = (each.cases.target.max() for each in (self, test or self))
+        if metric not in CLASS_METRICS or max(tops) <= 1:
             return _LOSSES[metric]
         if metric == "log-loss":
             raise DataError("log-loss needs a target of two classes. `derivo fit` takes more.")
