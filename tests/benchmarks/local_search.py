@@ -1,6 +1,6 @@
 """Evolves an improvement heuristic on half of the instances, and tries one on the other half.
 
-python tests/benchmarks/local_search.py train [--steps N] [--generations G] > evolved.lua
+python tests/benchmarks/local_search.py train [EARLIER.lua] [--steps N] [--generations G] > evolved.lua
 python tests/benchmarks/local_search.py compare evolved.lua [--seconds T] [--seeds N]
 """
 
@@ -31,10 +31,11 @@ def load(name):
 
 def train(options):
     problem = TimetableSearch(instance=list(map(load, TRAINING)), steps=options.steps)
+    known = [ANNEALER, *([options.heuristic.read_text().strip()] if options.heuristic else [])]
     chosen = {
         "population": options.population,
         "generations": options.generations,
-        "initialiser": {"name": "seeded", "programs": [ANNEALER], "copies": 4, "rest": "grow"},
+        "initialiser": {"name": "seeded", "programs": known, "copies": 4, "rest": "grow"},
         "operators": [
             {"name": "subtree-crossover", "probability": 0.5},
             {"name": "subtree-mutation", "probability": 0.5},

@@ -179,8 +179,8 @@ def test_any_sentence_of_the_grammar_gives_a_solution(rng):
         assert (faults, parts.total()) == (set(), layout.penalty), text
 
 
-def test_the_annealer_is_a_sentence():
-    text = improvement.ANNEALER
+@pytest.mark.parametrize("text", [improvement.ANNEALER, improvement.EVOLVED])
+def test_the_defaults_are_sentences(text):
     assert parse(improvement.grammar(), text).phenotype == text
 
 

@@ -11,12 +11,15 @@ from derivo_plugins.timetabling.model import CompiledModel, Layout
 
 STEPS_PER_SLOT, STEPS_PER_EXAM = 120, 30
 """For each exam: what a copy needs before a further copy helps more than more steps."""
+USUAL_CONFLICTS = 10_000
+"""With more, a copy needs up to twice as many steps, and with fewer down to half."""
 MAX_COPIES = 128
 
 
 def copies_for(model: CompiledModel, steps: float) -> int:
     needed = model.groups * (STEPS_PER_SLOT * model.instance.slots + STEPS_PER_EXAM * model.groups)
-    return int(min(max(steps / needed, 1), MAX_COPIES))
+    tangle = np.clip(model.instance.shared.nnz / 2 / USUAL_CONFLICTS, 0.5, 2)
+    return int(np.clip(steps / needed / tangle, 1, MAX_COPIES))
 
 
 class Annealing:

@@ -78,6 +78,17 @@ ANNEALER = (
     "(chance(0.3) and eject(largeExam(t)) or swaps(anywhere(anySitting(t))))) end"
 )
 """Set by hand."""
+EVOLVED = (
+    "while threshold(fade((roomed(t) and (stalled(10) and cooling(1, 0.2) or cooling(1.5, 0.2)) "
+    "or cooling(3, 1)), 0.2)) do (roomed(t) and chance(0.3) and rooms(anyExam(t)) or "
+    "(chance(0.3) and eject(largeExam(t)) or swaps(anywhere(anySitting(t))))) end"
+)
+"""By tests/benchmarks/local_search.py."""
+
+
+def default_for(rooms: int) -> str:
+    """On unseen instances, the evolved heuristic wins only where there are rooms to choose from."""
+    return EVOLVED if rooms > 1 else ANNEALER
 
 
 @cache

@@ -83,7 +83,7 @@ class Solver:
         self._started = plan.clock() if started is None else started
         self.instance, self.plan, self.seed = instance, plan, checked_seed(plan.seed)
         self.best = Timetable(instance, np.full(instance.exams, UNPLACED))
-        self.heuristic = plan.heuristic or improvement.ANNEALER
+        self.heuristic = plan.heuristic or improvement.default_for(len(instance.rooms))
         self.obstacle: Obstacle | None = None
         self.in_the_way: tuple[str, ...] = ()
         self.phase, self.steps = "Constructing", 0
@@ -103,7 +103,8 @@ class Solver:
     def run(self, report: Callable[["Solver"], object] = id) -> Timetable:
         """Spend the budget, calling `report` after each round. Raises `Unsolved`."""
         self._report, start, builds = report, self.plan.start, constructs(self.heuristic)
-        heuristic = improvement.compiled(improvement.ANNEALER if builds else self.heuristic)
+        default = improvement.default_for(len(self.instance.rooms))
+        heuristic = improvement.compiled(default if builds else self.heuristic)
         model = CompiledModel(self.instance, start)
         if start is None:
             builder = self.heuristic if builds else SATURATION
