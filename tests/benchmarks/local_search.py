@@ -1,6 +1,6 @@
 """Evolves an improvement heuristic on half of the instances, and tries one on the other half.
 
-python tests/benchmarks/local_search.py train [EARLIER.lua] [--steps N] [--generations G] > evolved.lua
+python tests/benchmarks/local_search.py train [EARLIER.lua] [--steps N] > evolved.lua
 python tests/benchmarks/local_search.py compare evolved.lua [--seconds T] [--seeds N]
 """
 
