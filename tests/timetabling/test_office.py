@@ -45,6 +45,7 @@ def loaded(**files):
     ("text", "words"),
     [
         ("Student,Exam\n1,A 1;B 2\n2,B 2; C 3\n3,C 3\n", "several to a cell"),
+        ("Student,Exam\n1,A 1;B 2\n2,B 2;C 3\n3,C 3;C 3\n", "several to a cell"),
         ('Student,Exams\n1,"A 1, B 2"\n2,"B 2, C 3"\n3,C 3\n', "several to a cell"),
         ("Student,Exam,Exam 2\n1,A 1,B 2\n2,B 2,C 3\n3,,C 3\n", "'Exam', 'Exam 2'"),
         ("Student,Name,A 1,B 2,C 3\n1,Li,x,x,\n2,Al,,X,x\n3,Jo,,,x\n", "ticks"),

@@ -29,13 +29,28 @@ def key_of(name: str) -> str:
 def split(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
     """The first separator that divides most rows, and the rows."""
     for separator in (*_SEPARATORS, ","):  # a single column has none
-        trimmed = (line.strip(" \r\n") + "\n" for line in lines)
-        reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
-        rows = [[cell.strip() for cell in row] for row in reader]
+        rows = _rows(lines, separator)
         widths = Counter(len(row) for row in reversed(rows) if any(row))
         if widths and widths.most_common(1)[0][0] > 1:
             break
+    if separator == ";" and _divides_cells(rows, by_commas := _rows(lines, ",")):
+        return ",", by_commas
     return separator, rows
+
+
+def _rows(lines: Sequence[str], separator: str) -> list[list[str]]:
+    trimmed = (line.strip(" \r\n") + "\n" for line in lines)
+    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
+    return [[cell.strip() for cell in row] for row in reader]
+
+
+def _divides_cells(rows: Sequence[Cells], by_commas: Sequence[Cells]) -> bool:
+    """Whether commas divide a header without semicolons, and all below it, alike: `1,A;B`."""
+    first = next(number for number, row in enumerate(rows) if len(row) > 1)
+    if not first or len(rows) != len(by_commas):
+        return False
+    header, *body = by_commas[first - 1 :]
+    return len(header) > 1 and all(len(row) == len(header) for row in body if any(row))
 
 
 def find_header(rows: Sequence[Cells], expected: Collection[str]) -> tuple[int, list[str]]:
