@@ -16,6 +16,11 @@ static void trade_both(dv_individuals first, dv_individuals second) {
     trade(first.derivations, second.derivations);
 }
 
+/* Then a generation's rows can change hands rather than be copied. */
+static inline bool is_one_batch(const dv_evolution *evolution) {
+    return evolution->offspring <= evolution->search.batch;
+}
+
 static dv_status append_both(dv_individuals out, dv_individuals first, dv_individuals second,
                              const int64_t *places, int64_t count) {
     if (out.genomes != out.derivations)
@@ -119,7 +124,8 @@ dv_status dv_add_offspring(dv_evolution *evolution, dv_individuals batch) {
         return DV_BAD_INDEX;
     memcpy(young.costs + young.derivations->count, batch.costs, (size_t)count * sizeof(double));
     evolution->bred += count;
-    if (young.derivations->count || batch.genomes != evolution->search.asked.genomes)
+    if (young.derivations->count || batch.genomes != evolution->search.asked.genomes ||
+        !is_one_batch(evolution))
         return dv_extend_both(young, batch, 0, count);
     trade_both(young, batch);
     return DV_OK;
@@ -169,7 +175,7 @@ dv_status dv_settle(dv_evolution *evolution) {
         evolution->homes[at] = places[at], places[at] = at,
         parents.costs[at] = evolution->costs[at];
     trade_both(parents, young);
-    if (evolution->offspring <= evolution->search.batch)
+    if (is_one_batch(evolution))
         trade_both(young, evolution->search.asked); /* which had lent them its memory */
     dv_clear(young);
     evolution->search.generation_ended = true;
