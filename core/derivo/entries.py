@@ -1,8 +1,9 @@
 """Finds what the installed plugins offer."""
 
 import pkgutil
+import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple
@@ -53,16 +54,31 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self._origins: dict[object, EntryPoint | str] = {}
         self._entries: dict[str, dict[str, list[Entry]]] = {}
+        self._unfinished: dict[EntryPoint, tuple[Sized, int]] = {}
         installed = entry_points()
         self._problems = [
             Entry("problem", point.name, point, point.value)
             for point in installed.select(group="derivo.problems")
         ]
         for point in installed.select(group="derivo"):
-            try:
-                self.register(point.load(), point)
-            except Exception as error:
-                self.failures[f"'{point.name}' of {_package_of(point)}"] = repr(error)
+            self._load(point)
+
+    def _load(self, point: EntryPoint) -> None:
+        if module := sys.modules.get(point.module):
+            self._unfinished[point] = vars(module), len(vars(module))
+        try:
+            self.register(point.load(), point)
+        except Exception as error:
+            self.failures[_title(point)] = repr(error)
+
+    def _catch_up(self) -> None:
+        """A plugin that reads a grammar as it is imported comes here before it has its hooks."""
+        for point, (names, count) in [*self._unfinished.items()]:
+            if len(names) != count:
+                for plugin in [each for each, at in self._origins.items() if at is point]:
+                    self.unregister(plugin)
+                self.failures.pop(_title(point), None)
+                self._load(point)
 
     def register(self, plugin: object, package: EntryPoint | str = "__main__") -> None:
         """Add a module or object that implements hooks, without installing it."""
@@ -77,10 +93,12 @@ class Registry:
 
     def unregister(self, plugin: object) -> None:
         self._manager.unregister(plugin)
+        self._origins.pop(plugin, None)
         self._entries.clear()
 
     def entries(self, kind: str) -> dict[str, list[Entry]]:
         """Everything of one kind, by name. Several entries under one name are a clash."""
+        self._catch_up()
         if kind not in self._entries:
             found = list(self._problems) if kind == "problem" else []
             # Each plugin is called alone, to learn whose names are whose and to contain a failure.
@@ -108,6 +126,10 @@ class Registry:
             packages = " and ".join(entry.package for entry in entries[name])
             raise PluginError(f"The {kind} '{name}' is offered by {packages}. Uninstall one.")
         return entries[name][0]
+
+
+def _title(point: EntryPoint) -> str:
+    return f"'{point.name}' of {_package_of(point)}"
 
 
 def _package_of(origin: EntryPoint | str) -> str:

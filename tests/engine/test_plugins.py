@@ -65,6 +65,24 @@ def test_installed_packages_are_found_and_a_broken_one_is_contained(tmp_path):
     assert "'bad' of visitor failed to load" in failed.stderr
 
 
+@pytest.mark.parametrize("dialect", [None, "ponyge2"])
+def test_a_plugin_may_read_a_grammar_while_it_is_imported(tmp_path, dialect):
+    (metadata := tmp_path / "visitor-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: visitor\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[derivo]\nvisitor = visitor\n")
+    (tmp_path / "visitor.py").write_text(
+        "import derivo\n"
+        f"GRAMMAR = derivo.Grammar.from_text('<s> ::= a<s> | b', dialect={dialect!r})\n"
+        "@derivo.hookimpl\n"
+        "def derivo_problems():\n"
+        "    return {'short': len}\n"
+    )
+    use = "print(derivo.evolve('short', grammar=visitor.GRAMMAR, generations=2).best.phenotype)"
+    for start in ("import visitor, derivo", "import derivo; derivo.Setup.of('quartic')"):
+        command = [sys.executable, "-c", f"{start}; import visitor; {use}"]
+        assert subprocess.check_output(command, cwd=tmp_path, text=True) == "b\n"
+
+
 def test_the_core_imports_no_plugin():
     code = "import sys, derivo, derivo.cli; sys.exit('derivo_plugins' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
