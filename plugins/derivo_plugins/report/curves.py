@@ -150,7 +150,9 @@ class Curves:
 
 
 def _sampled(first: int, last: int) -> Floats:
-    return np.unique(np.linspace(first, last, POINTS).round())
+    """Evenly, and closer at the start, in case the axis is logarithmic."""
+    early = first - 1 + np.geomspace(1, last - first + 1, POINTS // 8)
+    return np.unique(np.append(np.linspace(first, last, POINTS), early).round())
 
 
 def _quartiles(x: Floats, table: Floats) -> Curve:

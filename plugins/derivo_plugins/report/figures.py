@@ -165,8 +165,7 @@ class Plotter:
         counts = panel.marks == "line"
         axes.set_xmargin(0 if counts else 0.05)
         if counts:
-            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            _fit_counts(axes, [each.x[-1] for each in curves])
         for curve, pen in zip(faint, PENS, strict=False):
             _draw(
                 axes, curve, pen, panel, linewidth=0.7, markersize=2, alpha=0.8 if counts else 0.3
@@ -181,6 +180,16 @@ class Plotter:
         if panel.y_label.endswith("(%)"):
             axes.set_ylim(0, min(102, axes.get_ylim()[1]))
         return self._figure
+
+
+def _fit_counts(axes: Axes, ends: Sequence[float]) -> None:
+    """Logarithmic if a setup would be squashed, as a population's 50 generations are by (1+4)'s."""
+    if max(ends) > 20 * max(min(ends), 10):
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+        axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def new_axes(figure: Figure, left: float) -> Axes:
