@@ -46,6 +46,8 @@ class FitnessError(DerivoError):
 
     def __str__(self) -> str:
         shown = self.phenotype if len(self.phenotype) <= 2000 else self.phenotype[:2000] + " ..."
+        if ":{:" in shown and ":}" in self.phenotype:
+            shown += "\nFor {: and :} to indent, name the grammar's file .pybnf, or set `indented`."
         return f"{self.reason}\nThe phenotype was:\n{shown}"
 
 

@@ -88,3 +88,23 @@ def test_seconds_end_a_hang_and_keep_the_best_so_far(hang, in_thread, monkeypatc
         result = pool.submit(evolve).result() if in_thread else evolve()
     assert (result.stopped_by, result.best.phenotype) == ("seconds", seen[0])
     assert (result.details, signal.getsignal(signal.SIGALRM)) == ({"hung": seen[1]}, alarm)
+
+
+def test_a_first_error_that_passes_for_the_fitness_is_noticed():
+    def errors(text):
+        return [abs(eval(text, {"x": x}) - x * (x + 1)) for x in range(6)]
+
+    def run(function, cases):
+        problem = {"name": "function", "function": function, "cases": cases}
+        grammar = "<e> ::= (<e> + <e>) | (<e> * <e>) | x | 1"
+        return derivo.evolve(problem, grammar=grammar, goal=0, seed=1, generations=5)
+
+    with pytest.warns(UserWarning, match="raise cases by one"):
+        run(errors, 5)
+    assert run(errors, 6).solved
+    assert run(lambda text: [sum(e > 3 for e in errors(text)), *errors(text)], 6).solved
+
+
+def test_marks_of_indentation_that_were_left_as_text_are_explained():
+    with pytest.raises(derivo.FitnessError, match=r"SyntaxError(.|\n)*name the grammar's file"):
+        derivo.evolve(exec, grammar="<s> ::= if 1:{:pass:} | if 2:{:pass:}")

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -80,6 +81,27 @@ def _outputs(value: Any) -> bool | int:
     if not isinstance(value, int) or not 0 <= value <= MAX_CASES:
         raise ValueError(f"true for one on each case, or a number up to {MAX_CASES:,}.")
     return value
+
+
+class CasesMiscounted(UserWarning):
+    """What was read as the fitness behaves like the error on one more case."""
+
+
+def _check_count_of_cases(fitness: Floats, errors: Floats) -> None:
+    """With `cases` one too low, the first error passes for the fitness. A real fitness is not zero
+    for one program and higher for another that does better on the cases.
+    """
+    if not fitness.all():
+        perfect = np.flatnonzero(fitness == 0)
+        worst = errors[perfect[errors[perfect].max(axis=1).argmax()]]
+        others = errors[fitness > 0]
+        if ((others <= worst).all(axis=1) & (others < worst / 2).any(axis=1)).any():
+            warnings.warn(
+                "The first number of a score is read as the fitness. It is 0 for a program that is "
+                "worse on the cases than others. If it is the error on a case, raise cases by one.",
+                CasesMiscounted,
+                stacklevel=1,
+            )
 
 
 @attrs.frozen(kw_only=True)
@@ -173,9 +195,11 @@ class Scored:
         def by_name(phenotypes: Phenotypes, seed: int) -> dict[str, Floats]:
             parts = self.shape_for(phenotypes.request).parts
             cuts = list(itertools.accumulate(parts.values()))[:-1]
-            return dict(
-                zip(parts, np.hsplit(np.asarray(evaluate(phenotypes, seed)), cuts), strict=True)
-            )
+            rows = np.asarray(evaluate(phenotypes, seed))
+            named = dict(zip(parts, np.hsplit(rows, cuts), strict=True))
+            if self.cases and directions == (False,):
+                _check_count_of_cases(named["fitness"][:, 0], named["errors"])
+            return named
 
         parts, directions = self.shape.parts, self.directions
         columns: dict[str, int | None] = {n: parts[n] for n in parts.keys() - {"fitness", "errors"}}
