@@ -8,6 +8,7 @@ import attrs
 
 from derivo import settings as setting
 from derivo.data import MAX_HEIGHT, Limits
+from derivo.defaults import DEFAULTS, FUNCTION
 from derivo.engine.budget import BUDGETS
 from derivo.errors import SettingError, UnknownSetting, suggest, within
 from derivo.grammar import Grammar
@@ -31,7 +32,6 @@ from derivo.protocols import (
     defines,
 )
 from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
-from derivo.registry.defaults import DEFAULTS, FUNCTION
 from derivo.registry.overrides import over_defaults
 
 MAX_POPULATION = 10_000_000

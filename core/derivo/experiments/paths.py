@@ -9,12 +9,12 @@ from typing import Any
 
 import attrs
 
+from derivo.defaults import DEFAULTS, FUNCTION
 from derivo.entries import KINDS, registry
 from derivo.errors import PluginError, within
 from derivo.grammar import is_text
 from derivo.protocols import Problem, declared
 from derivo.registry.components import resolve
-from derivo.registry.defaults import DEFAULTS, FUNCTION
 from derivo.registry.overrides import name_in
 
 Move = Callable[[Path], Path]

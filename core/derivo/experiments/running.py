@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from derivo import settings
+from derivo.defaults import DEFAULTS
 from derivo.engine.run import checked_seed
 from derivo.engine.scheduler import available_cores
 from derivo.engine.setup import Setup
@@ -22,7 +23,6 @@ from derivo.experiments.results import ExperimentInterrupted, Results
 from derivo.experiments.resuming import as_it_was, continued, require_same_fitness
 from derivo.experiments.store import Store
 from derivo.registry.components import Spec, resolve
-from derivo.registry.defaults import DEFAULTS
 from derivo.signals import sigterm_as_interrupt
 
 if TYPE_CHECKING:

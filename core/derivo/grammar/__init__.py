@@ -3,7 +3,6 @@
 from derivo.grammar import analysis
 from derivo.grammar.bnf import Bnf
 from derivo.grammar.dialects import PYTHON_ESCAPES, SPACED_NAME, Dialect, Escapes
-from derivo.grammar.foreign import foreign_notation
 from derivo.grammar.grammar import Grammar
 from derivo.grammar.loading import is_text, read_grammar, warn_of_unreachable
 from derivo.grammar.notation import Notation, Source
@@ -19,15 +18,20 @@ from derivo.grammar.rules import (
     joined,
     place,
 )
+from derivo.grammar.scanner import Alternative, Definition, Token
 from derivo.grammar.tables import Tables
+from derivo.grammar.writer import HEADER, write_rules
 
 __all__ = [
+    "HEADER",
     "MAX_CHARACTERS",
     "MAX_PRODUCTIONS",
     "MAX_WEIGHT",
     "PYTHON_ESCAPES",
     "SPACED_NAME",
+    "Alternative",
     "Bnf",
+    "Definition",
     "Dialect",
     "Escapes",
     "Grammar",
@@ -40,10 +44,10 @@ __all__ = [
     "Source",
     "Symbol",
     "Tables",
+    "Token",
     "analysis",
     "as_saved",
     "filled",
-    "foreign_notation",
     "is_text",
     "joined",
     "place",
@@ -51,4 +55,5 @@ __all__ = [
     "read_grammar",
     "text_of",
     "warn_of_unreachable",
+    "write_rules",
 ]

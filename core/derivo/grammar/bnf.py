@@ -29,7 +29,11 @@ class Bnf(Notation):
         dialect = self.dialect
         if dialect.names == NAME and _SPACED_HEAD.search(source.text):
             dialect = dialect._replace(names=SPACED_NAME)
-        return definitions(source.text, dialect, source.name)
+        return definitions(source.text, dialect, source.name, self.advice)
+
+    def advice(self, text: str) -> str:
+        """What to say of a text that does not start with a rule."""
+        return "Start any other line with #."
 
     def rules(self, written: list[Definition], source: Source) -> list[Rule]:
         return _Reader(written, self.dialect, source).rules()

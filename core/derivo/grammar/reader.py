@@ -8,21 +8,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from derivo import files
+from derivo.defaults import DEFAULTS
+from derivo.entries import registry
 from derivo.errors import GrammarError, PluginError, SettingError, suggest
 from derivo.grammar import dictionaries
-from derivo.grammar.ambiguities import refuse_ambiguities
 from derivo.grammar.bnf import Bnf
-from derivo.grammar.foreign import REFUSED_SUFFIXES
-from derivo.grammar.misreadings import misreading
 from derivo.grammar.notation import Notation, Source
 from derivo.grammar.parameters import NO_PARAMETERS, Parameters, filled
 from derivo.grammar.rules import Rule
-from derivo.grammar.writer import HEADER, write_rules
+from derivo.grammar.writer import HEADER
 
 MAX_CHARACTERS = 20_000_000
 
 _HEADER = re.compile(rf"{HEADER}(, indented)?(, eager)? *$", re.MULTILINE)
-_OWN, _OWN_SUFFIXES = Bnf(), ("", ".bnf", ".pybnf")
+_OWN_SUFFIXES = ("", ".bnf", ".pybnf")
 
 
 class Reading(NamedTuple):
@@ -70,13 +69,13 @@ def read_text(
     if len(text) > MAX_CHARACTERS:
         raise GrammarError(f"{source} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    notation, given = _notation_named(dialect), Source(text, source, separator, indented)
+    header = _HEADER.match(text)
+    notation = Bnf() if header and dialect is None else _notation_named(dialect)
     eager = notation.eager
-    if header := _HEADER.match(text):
+    if header:
         indented, eager = indented or bool(header[1]), eager or bool(header[2])
-        rules = _OWN.read(Source(text, source, None, indented))
-    else:
-        rules = _read_unnamed(given) if dialect is None else notation.read(given)
+        notation, separator = Bnf(), None
+    rules = notation.read(Source(text, source, separator, indented))
     return Reading(_starting(filled(rules, parameters, source), start), source, indented, eager)
 
 
@@ -101,51 +100,19 @@ def _starting(rules: list[Rule], start: object) -> list[Rule]:
 
 
 def _notation_named(name: object) -> Notation:
-    if name is None:
-        return _OWN
-    from derivo.entries import registry  # derivo's own notation needs no plugin
-
-    notation: Notation = registry().find("notation", str(name).lower()).load()()
+    name = DEFAULTS["notation"] if name is None else str(name).lower()
+    notation: Notation = registry().find("notation", name).load()()
     return notation
 
 
 def _dialect_for(suffix: str, source: str) -> str | None:
-    from derivo.entries import registry
-
     names = []
     for name, entries in registry().entries("notation").items():
         with suppress(PluginError):  # it blocks only its own name
             names += [name] * any(suffix in each.load().suffixes for each in entries)
     if len(names) > 1:
         raise SettingError(f"{' and '.join(names)} all read {source}. Name the dialect.")
-    if not names and suffix in REFUSED_SUFFIXES:
-        raise GrammarError(f"{source}: {REFUSED_SUFFIXES[suffix]}")
     return names[0] if names else None
-
-
-def _read_unnamed(source: Source) -> list[Rule]:
-    """BNF that nobody has vouched for, and that may have been meant as something else."""
-    written = _OWN.scan(source)
-    refuse_ambiguities(source.text, written, source.name)
-    doubt = misreading(written, source)
-    if doubt and not _was_saved(source):
-        raise GrammarError(doubt)
-    return _OWN.rules(written, source)
-
-
-def _was_saved(source: Source) -> bool:
-    """derivo 0.1 wrote no header on a learnt grammar, or in a results folder."""
-    import hashlib
-
-    if (
-        Path(source.name).stem
-        == hashlib.sha256(source.text.encode(errors="replace")).hexdigest()[:16]
-    ):
-        return True
-    with suppress(GrammarError, KeyError):
-        rules = {rule.name: rule for rule in _OWN.read(source)} if "<weight=" in source.text else {}
-        return write_rules(rules, False, False) == source.text
-    return False
 
 
 def is_doubted(text: str) -> bool:
@@ -154,8 +121,11 @@ def is_doubted(text: str) -> bool:
     """
     if len(text) > 20_000 or _HEADER.match(text):
         return True
-    source = Source(text, "")
-    return misreading(_OWN.scan(source), source) is not None
+    try:
+        _notation_named(None).read(Source(text, ""))
+    except GrammarError:
+        return True
+    return False
 
 
 def as_saved(text: str) -> str:

@@ -1,6 +1,7 @@
 """Cuts BNF into rules, alternatives and tokens."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ import attrs
 
 from derivo.errors import GrammarError
 from derivo.grammar.dialects import Dialect
-from derivo.grammar.foreign import foreign_notation
 
 
 @attrs.define(eq=False)
@@ -26,6 +26,8 @@ class Alternative(NamedTuple):
 
 
 class Definition(NamedTuple):
+    """One left-hand side and all that follows it, as `Bnf.scan` gives them."""
+
     name: str
     line: int
     alternatives: list[Alternative]
@@ -51,7 +53,9 @@ def _pattern(dialect: Dialect) -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{kind}>{each})" for kind, each in kinds.items()), re.MULTILINE)
 
 
-def definitions(text: str, dialect: Dialect, source: str) -> list[Definition]:
+def definitions(
+    text: str, dialect: Dialect, source: str, advice: Callable[[str], str]
+) -> list[Definition]:
     """Each left-hand side as often as it is written, with all that follows up to the next."""
     found: list[Definition] = []
     tokens: list[Token] = []  # of the alternative that is being read
@@ -63,7 +67,7 @@ def definitions(text: str, dialect: Dialect, source: str) -> list[Definition]:
             found.append(Definition(name, line, [Alternative(line, tokens)], written[0] == "<"))
         elif not found:
             if kind != "comment" and written.strip():
-                cure = foreign_notation(text) or "Start any other line with #."
+                cure = advice(text)
                 raise GrammarError(
                     f"{source}, line {line}: expected a rule, such as <name> ::= a | b. {cure}"
                 )

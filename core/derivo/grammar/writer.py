@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from derivo.grammar.rules import Nonterminal, Production, Range, Rule, joined
 
 HEADER = "# derivo BNF"
+"""As its first line, it has a grammar read as it stands."""
 LINE = 100
 
 _NEEDS_QUOTES = re.compile(r"""["'\\#|<]|::=|  |^None$|^GE_RANGE:""")
@@ -13,6 +14,7 @@ _UNREADABLE = re.compile(r"[<>|\"']|[^\S ]|^$|^(?=weight=|each=|GECodonValue|-?[
 
 
 def write_rules(rules: Mapping[str, Rule], indented: bool, eager: bool) -> str:
+    """As BNF, with a header only where quotes or the flags need one."""
     names, lines = _readable(rules), []
     # A reduced grammar holds the same productions again and again.
     distinct = {id(each): each for rule in rules.values() for each in rule.productions}

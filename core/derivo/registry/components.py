@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import attrs
 
 from derivo import protocols
+from derivo.defaults import FUNCTION
 from derivo.entries import registry
 from derivo.errors import PluginError, SettingError, UnknownSetting, suggest, within
-from derivo.registry.defaults import FUNCTION
 from derivo.registry.overrides import over_default
 
 Spec: TypeAlias = Any

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 10_000_000
 
-GRAMMAR = """
+GRAMMAR = """# derivo BNF
 <code>   ::= <line> | <line> <code>
 <line>   ::= if (food_ahead()) { <code> } else { <code> } | <action>
 <action> ::= move(); | left(); | right();

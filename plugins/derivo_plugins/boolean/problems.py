@@ -26,12 +26,12 @@ from derivo_plugins.expressions import (
 MAX_BITS = 24
 Column = NDArray[np.bool_]
 
-PARITY_GRAMMAR = """
+PARITY_GRAMMAR = """# derivo BNF
 <expr>  ::= (<expr> and <expr>) | (<expr> or <expr>) | not (<expr> and <expr>)
           | not (<expr> or <expr>) | <input> <weight=4>
 <input> ::= {inputs}
 """
-MULTIPLEXER_GRAMMAR = """
+MULTIPLEXER_GRAMMAR = """# derivo BNF
 <expr>  ::= (<expr> and <expr>) | (<expr> or <expr>) | (not <expr>)
           | (<expr> if <expr> else <expr>) | <input> <weight=4>
 <input> ::= {inputs}

@@ -1,4 +1,4 @@
-"""Notations for grammars: EBNF, NLTK's, and the BNF of four tools for grammatical evolution."""
+"""Notations for grammars: BNF with checks for slips, EBNF, NLTK's, and four tools' BNF."""
 
 from derivo import Offers, hookimpl
 
@@ -6,6 +6,7 @@ from derivo import Offers, hookimpl
 @hookimpl
 def derivo_notations() -> Offers:
     return {
+        "bnf": f"{__name__}.unnamed:CautiousBnf",
         "ebnf": f"{__name__}.standards:Ebnf",
         "nltk": f"{__name__}.standards:Nltk",
         "grape": f"{__name__}.tools:Grape",

@@ -5,7 +5,8 @@ from functools import cache
 import lark
 
 from derivo import GrammarError
-from derivo.grammar import Source, foreign_notation
+from derivo.grammar import Source
+from derivo_plugins.notations.foreign import foreign_notation
 
 MAX_CHARACTERS = 1_000_000
 

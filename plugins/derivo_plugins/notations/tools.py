@@ -1,20 +1,21 @@
 """BNF as the field's tools read it."""
 
-from derivo.grammar import SPACED_NAME, Bnf, Dialect, Escapes
+from derivo.grammar import SPACED_NAME, Dialect, Escapes
+from derivo_plugins.notations.foreign import AdvisingBnf
 
 _C_ESCAPES = dict(zip("abfnrtv0\n", [*"\a\b\f\n\r\t\v\0", ""], strict=True))
 _SGE_ESCAPES = {"le": "<=", "ge": ">=", "l": "<", "g": ">", "eb": "|", "n": "\n"}
 _PLAIN = Dialect(quotes="", trailing_comments=False, blank_alternative="empty", numbers=None)
 
 
-class PonyGe2(Bnf):
+class PonyGe2(AdvisingBnf):
     """The BNF of PonyGE2, gramEvol, ECJ and libgges."""
 
     dialect = Dialect(blank_alternative="dropped")
     eager = True
 
 
-class Grape(Bnf):
+class Grape(AdvisingBnf):
     """The BNF of GRAPE and PonyGE 1, in which quotes and backslashes are text."""
 
     dialect = _PLAIN._replace(
@@ -27,7 +28,7 @@ class Grape(Bnf):
     marks = False
 
 
-class Sge(Bnf):
+class Sge(AdvisingBnf):
     """The BNF of SGE and PSGE."""
 
     dialect = _PLAIN._replace(
@@ -40,7 +41,7 @@ class Sge(Bnf):
     )
 
 
-class LibGe(Bnf):
+class LibGe(AdvisingBnf):
     """The BNF of libGE and GEVA, with their codon values."""
 
     dialect = _PLAIN._replace(

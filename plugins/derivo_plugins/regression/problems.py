@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_POINTS = 10_000_000
 FORMULA_GOAL = 1e-10
 
-TABLE_GRAMMAR = """
+TABLE_GRAMMAR = """# derivo BNF
 <expr>     ::= (<expr> <op> <expr>) <weight=3> | aq(<expr>, <expr>) | <function>(<expr>)
              | <column> <weight=3> | <constant> <weight=2>
 <op>       ::= + | - | *

@@ -15,7 +15,7 @@ from derivo_plugins.regression.fitting import Fitting
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-QUARTIC_GRAMMAR = """
+QUARTIC_GRAMMAR = """# derivo BNF
 <expr> ::= (<expr> <op> <expr>) | <var>
 <op>   ::= + | - | *
 <var>  ::= x | 1.0

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from derivo.errors import GrammarError
-from derivo.grammar.dialects import SPACED_NAME
-from derivo.grammar.scanner import Alternative, Definition, Token
+from derivo import GrammarError
+from derivo.grammar import SPACED_NAME, Alternative, Definition, Token
 
 _BACKSLASH = re.compile(r"\\(?:(eb|[lg]e?(?![^\W\d]))|[|<>])")
 _LIBGE_ESCAPE = re.compile(r"(?:[^\\]|\\[^|<>])*+(\\[|<>])")

@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from derivo.grammar.notation import Source
-from derivo.grammar.outline import MARK, NAME, QUOTED, RULE, SIGN, WORD, Outline
-from derivo.grammar.patterns import (
+from derivo.grammar import HEADER, Definition, Source
+from derivo_plugins.notations.outline import MARK, NAME, QUOTED, RULE, SIGN, WORD, Outline
+from derivo_plugins.notations.patterns import (
     BARE_NAME,
     BLANK,
     COMMENT,
@@ -27,8 +27,6 @@ from derivo.grammar.patterns import (
     TERMINATOR,
     Intention,
 )
-from derivo.grammar.scanner import Definition
-from derivo.grammar.writer import HEADER
 
 _OPEN_BRACKET = re.compile(r"[(\[{][^()\[\]{}|]*+(?:\||[(\[{])")
 _LATEX = re.compile(

@@ -7,6 +7,7 @@ DEFAULTS = {
     "initialiser": "ramped-half-and-half",
     "selection": "tournament",
     "replacement": "generational",
+    "notation": "bnf",
     "executor": "processes",
 }
 """For what neither the user nor the method gives."""

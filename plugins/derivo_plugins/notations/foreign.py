@@ -2,6 +2,8 @@
 
 import re
 
+from derivo.grammar import Bnf
+
 _CONVERT = "which derivo does not read. Write its rules in EBNF, with dialect='ebnf'."
 
 REFUSED_SUFFIXES = {
@@ -28,3 +30,8 @@ def foreign_notation(text: str) -> str:
     """A sentence of advice, or nothing."""
     start = "\n".join(line[:200] for line in text[:20_000].split("\n"))
     return next((say for sign, say in _SIGNS.items() if re.search(sign, start, re.MULTILINE)), "")
+
+
+class AdvisingBnf(Bnf):
+    def advice(self, text: str) -> str:
+        return foreign_notation(text) or super().advice(text)

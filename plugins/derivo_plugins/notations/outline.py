@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from derivo.grammar.scanner import Definition, Token
+from derivo.grammar import Definition, Token
 
 RULE, NAME, WORD, SIGN, QUOTED, MARK = "\x01\x02\x03\x04\x05\x06"
 """A left-hand side; a nonterminal; quotes that protect nothing, around letters or around signs;

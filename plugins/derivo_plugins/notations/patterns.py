@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from derivo.grammar.outline import MARK, NAME, QUOTED, RULE, SIGN, WORD
+from derivo_plugins.notations.outline import MARK, NAME, QUOTED, RULE, SIGN, WORD
 
 END = rf"[\s{MARK}]*+[|{RULE}]"  # of an alternative
 START = rf"[|{RULE}]\s*+"
