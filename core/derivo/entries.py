@@ -35,9 +35,11 @@ class Entry(NamedTuple):
         return _package_of(self.origin)
 
     def load(self) -> Any:
-        if not isinstance(self.target, str):
+        if callable(self.target):
             return self.target
         try:
+            if not isinstance(self.target, str):
+                raise TypeError("a hook must offer a class, and not an instance")
             return _imported(self.target)
         except Exception as error:
             raise PluginError(
@@ -121,11 +123,21 @@ class Registry:
                 f"\nThe plugin {plugin} failed to load: {reason}"
                 for plugin, reason in self.failures.items()
             )
-            raise SettingError(f"There is no {kind} '{name}'. {suggest(name, entries)}{failed}")
+            others = (each for each in KINDS if name in self.entries(each))
+            hints = (f"It is among the {each}s." for each in others)
+            hint = next(hints, None) or suggest(name, entries)
+            raise SettingError(f"There is no {kind} '{name}'. {hint}{failed}{self._idle()}")
         if len(entries[name]) > 1:
             packages = " and ".join(entry.package for entry in entries[name])
             raise PluginError(f"The {kind} '{name}' is offered by {packages}. Uninstall one.")
         return entries[name][0]
+
+    def _idle(self) -> str:
+        return "".join(
+            f"\nThe plugin {_title(origin)} offers nothing. Each hook needs @derivo.hookimpl."
+            for plugin, origin in self._origins.items()
+            if not isinstance(origin, str) and not self._manager.get_hookcallers(plugin)
+        )
 
 
 def _title(point: EntryPoint) -> str:

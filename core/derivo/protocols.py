@@ -306,6 +306,9 @@ class Problem(Protocol):
 
 
 class Method(Protocol):
+    fixes: tuple[str, ...] = ()
+    """Settings of its preset that the user has set through its own, so that the run's give way."""
+
     @abstractmethod
     def preset(self) -> Mapping[str, Any]:
         """Settings of `derivo.evolve`, any of which the user may override. They are laid over those

@@ -71,6 +71,7 @@ class _Trial:
 
     def __init__(self, kind: str, spec: Spec, settings: dict[str, Any]) -> None:
         self.kind, self.component = kind, resolve(kind, spec)
+        self.seed = (settings := dict(settings)).pop("seed", 1)
         key = kind if kind in attrs.fields_dict(Setup) else f"{kind}s"
         self.settings = {
             "problem": SymbolCounts(),
@@ -99,7 +100,7 @@ class _Trial:
             raise Nonconforming(f"The {self.kind} '{name}' {fault}.")
 
     def started(self) -> Run:
-        run = Run(self.setup, 1)
+        run = Run(self.setup, self.seed)
         run.step()
         return run
 
@@ -112,19 +113,29 @@ class _Trial:
         shipped = cloudpickle.dumps(self.setup)
         expected = _outcome(whole)
         self.require(
-            _outcome(Run(self.setup, 1))
-            == _outcome(Run(cloudpickle.loads(shipped), 1))
+            _outcome(Run(self.setup, self.seed))
+            == _outcome(Run(cloudpickle.loads(shipped), self.seed))
             == expected,
             "gives other results from the same seed. Draw only from the generator or seed that "
             "it is given, and keep nothing in the component itself",
         )
-        resumed = Run(self.setup, 1, checkpoint=saved)
+        resumed = Run(self.setup, self.seed, checkpoint=saved)
         self.require(
             _outcome(resumed) == expected,
             "gives other results after a checkpoint. List the attributes that it changes in "
             "`remembers`, or keep them in context.state",
         )
         return whole
+
+    def require_improvement(self) -> None:
+        """A search that makes few children in a generation may need some luck, and more of them."""
+        longer = Setup.of(**{**self.settings, "generations": 10 * self.settings["generations"]})
+        for number in range(5):
+            run = Run(longer if number else self.setup, self.seed, number)
+            result = run.finish()
+            if result.best_cost < run.history["best_fitness"][0] * run.evaluator.signs[0]:
+                return
+        self.require(False, "never improves on its first population")
 
     def ranked(self, run: Run, costs: Floats) -> Population:
         """Copies of one tree, which cost as given on every objective and case."""
@@ -295,7 +306,7 @@ def check_representation(representation: Spec, **settings: Any) -> None:
 def check_problem(problem: Spec, **settings: Any) -> None:
     """Scores do not depend on how a batch is cut, and what its objective declares is true."""
     trial = _Trial("problem", problem, {"generations": 6, **settings})
-    run = Run(trial.setup, 1)
+    run = Run(trial.setup, trial.seed)
     objective, trees = run.objective, run.context.create(POPULATION).derivations
     texts = trees.phenotypes(np.flatnonzero(trees.valid))
 
@@ -358,17 +369,15 @@ def check_observer(observer: Spec, **settings: Any) -> None:
 def check_method(method: Spec, **settings: Any) -> None:
     """Its runs repeat and resume, and its populations improve."""
     trial = _Trial("method", method, settings)
-    run = trial.check_runs()
-    best = np.array(run.history["best_fitness"]) * run.evaluator.signs[0]
-    trial.require(run.evaluator.best.cost < best[0], "never improves on its first population")
+    trial.check_runs()
+    trial.require_improvement()
 
 
 def check_algorithm(algorithm: Spec, **settings: Any) -> None:
     """Its runs repeat, resume and improve, and it meets each kind of budget exactly."""
     trial = _Trial("algorithm", algorithm, settings)
     run = trial.check_runs()
-    first = run.history["best_fitness"][0] * run.evaluator.signs[0]
-    trial.require(run.evaluator.best.cost < first, "never improves on its first population")
+    trial.require_improvement()
     size = run.history["individuals"][0]
     for budget, limit in (("individuals", 3 * size + 1), ("evaluations", run.evaluations // 2 + 1)):
         result = Run(Setup.of(**{**trial.settings, budget: max(limit, POPULATION)}), 1).finish()
@@ -383,5 +392,5 @@ def check_metric(metric: Spec, **settings: Any) -> None:
     trial = _Trial("metric", metric, settings)
     run = trial.check_runs()
     trial.require(run.history.further, "gives no column")
-    plain = Run(Setup.of(**{**trial.settings, "metrics": ()}), 1)
+    plain = Run(Setup.of(**{**trial.settings, "metrics": ()}), trial.seed)
     trial.require(_outcome(plain) == _outcome(run), "changes the run that it measures")

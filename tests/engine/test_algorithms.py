@@ -1,6 +1,7 @@
 """Any shape of search, under the run's budgets."""
 
 import itertools
+from functools import partial
 
 import attrs
 import numpy as np
@@ -386,6 +387,38 @@ def test_a_sample_of_the_cases_is_all_that_is_evaluated(replacement):
     result = Run(setup, 1, callbacks=[check, lambda run: saved.append(run.checkpoint())]).finish()
     assert (result.solved, result.best.fitness, set(asked)) == (True, 0, {16})
     assert Run(setup, 1, checkpoint=saved[2]).finish().history == result.history
+
+
+def test_errors_stay_errors_under_a_maximised_fitness_with_a_penalty():
+    def scored(sign, text):
+        errors = [float(text.count(symbol) != 2) for symbol in "xy+-*("]
+        return {"fitness": sign * (sum(errors) + 0.3 * len(text)), "errors": errors}
+
+    def final(sign, seed):
+        problem = {"name": "function", "function": partial(scored, sign), "cases": 6}
+        settings = {"grammar": SymbolCounts().default_grammar(), "selection": "lexicase"}
+        run = evolve(problem, maximise=sign < 0, generations=4, seed=seed, **settings)
+        return run.population.errors.tolist()
+
+    for seed in range(4):
+        assert final(-1, seed) == final(1, seed)
+
+
+def test_cases_that_may_be_scores_get_a_warning():
+    def hits(text):
+        each = [text.count(symbol) for symbol in "xy+-"]
+        return sum(each) - 0.2 * len(text), each
+
+    problem = {"name": "function", "function": hits, "cases": 4, "maximise": True}
+    with pytest.warns(UserWarning, match="If they are scores, negate them"):
+        evolve(
+            problem, grammar=SymbolCounts().default_grammar(), selection="lexicase", generations=2
+        )
+
+
+def test_the_parents_of_a_strategy_win_over_a_shared_population():
+    assert Setup.of("quartic", method={"name": "es", "parents": 2}, population=90).population == 2
+    assert Setup.of("quartic", method="es", population=9).population == 9
 
 
 @pytest.mark.parametrize("where", ["run", "problem", "explicit", "errors"])

@@ -155,3 +155,26 @@ def test_a_preset_is_laid_over_its_base_or_the_default_method():
     assert setup(algorithm="evolution").operators == derivo.Setup.of("quartic").operators
     with pytest.raises(SettingError, match="'islands' is an algorithm itself"):
         derivo.Setup.of("quartic", method="islands", algorithm="evolution")
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"start": lambda self, context, rng: None}, "start must return the object"),
+        ({"ranks_by": "outputs"}, "ranks_by must be one of"),
+        ({"needs": "errors"}, "Add a comma"),
+        ({"remembers": ("rat",)}, "no attribute 'rat'"),
+    ],
+)
+def test_slips_in_a_component_are_named(members, message):
+    selection = type("Slipping", (), {"select": Truncation.select, "best": 5, **members})()
+    with pytest.raises(PluginError, match=message):
+        derivo.evolve("quartic", selection=selection, callbacks=[derivo.Run.checkpoint])
+
+
+def test_slips_in_an_offer_are_named(install):
+    install(offering("selections", {"truncation": Truncation()}))
+    with pytest.raises(PluginError, match="a class, and not an instance"):
+        derivo.Setup.of("quartic", selection="truncation")
+    with pytest.raises(SettingError, match="It is among the selections"):
+        derivo.Setup.of("quartic", method="lexicase")

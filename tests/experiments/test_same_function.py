@@ -237,3 +237,23 @@ def test_an_edited_operator_is_refused(project):
     run(1)
     with pytest.raises(DataError, match=r"Turn\.apply has been edited"):
         run(22)
+
+
+def test_an_edit_to_what_an_installed_component_calls_is_refused(project, monkeypatch):
+    def run(step, unused=0):
+        source = (
+            f"def helper(g): return g if {step} else g\n"
+            f"def unused(): return {unused}\n"
+            "class Turning:\n  def apply(self, g, context, rng): return helper(g)\n"
+            "class Turn:\n  def start(self, context, rng): return Turning()\n"
+        )
+        (folder / "installed_turn.py").write_text(source)
+        turn = importlib.reload(importlib.import_module("installed_turn")).Turn()
+        Experiment.of(len, operators=[turn], **TINY).run("out", resume=True)
+
+    (folder := Path("site-packages").absolute()).mkdir()
+    monkeypatch.syspath_prepend(folder)
+    run(1)
+    run(1, unused=333)
+    with pytest.raises(DataError, match="helper has been edited"):
+        run(22)

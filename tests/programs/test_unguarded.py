@@ -108,3 +108,15 @@ def test_a_first_error_that_passes_for_the_fitness_is_noticed():
 def test_marks_of_indentation_that_were_left_as_text_are_explained():
     with pytest.raises(derivo.FitnessError, match=r"SyntaxError(.|\n)*name the grammar's file"):
         derivo.evolve(exec, grammar="<s> ::= if 1:{:pass:} | if 2:{:pass:}")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"function": lambda text: {"Fitness": 1, "errors": [2]}, "cases": 1}, "key 'Fitness'"),
+        ({"function": len, "test": lambda text: [1, 2]}, "The problem's test, which gives only"),
+    ],
+)
+def test_a_misshapen_score_is_traced_to_its_cause(settings, message):
+    with pytest.raises(derivo.FitnessError, match=message):
+        derivo.evolve({"name": "function", **settings}, grammar="<s> ::= a | b")

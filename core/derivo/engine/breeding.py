@@ -61,6 +61,9 @@ class Breeder(Context):
     def start(self, component: object) -> Any:
         """Start a further component, such as an algorithm's own. Checkpoints will save it."""
         started = declared(component, Component).start(self, self.rng)  # type: ignore[arg-type]
+        if started is None:
+            name = type(component).__name__
+            raise PluginError(f"{name}.start must return the object that the run is to call.")
         self.started.append(started)
         return started
 

@@ -1,6 +1,7 @@
 """From candidates to costs, evaluating as few phenotypes as possible. Nothing else evaluates."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from derivo.engine.cache import Cache
 from derivo.engine.scheduler import Scheduler, Unfinished, Work, available_cores
 from derivo.engine.setup import Setup
 from derivo.engine.stretch import Scoring
-from derivo.errors import LimitError, SettingError, suggest
+from derivo.errors import FitnessError, LimitError, SettingError, suggest
 from derivo.native import Floats, Indices, Rng
 from derivo.protocols import Candidates, Evaluate, Objective
 from derivo.registry.components import blame
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 LINEAGE = ("id", "parents", "parent_cost", "operator", "age")
 MAX_NUMBERS = 100_000_000
 """In the problem's columns of one population."""
+FEW = 20
+"""Fewer individuals may be in the same order by their fitness and their cases by chance."""
 
 
 class Evaluator:
@@ -50,9 +53,12 @@ class Evaluator:
     def columns_for(self, setup: Setup, needs: Sequence[str], share: float) -> tuple[str, ...]:
         """Those of the needs that are the problem's to give, on that share of its cases."""
         for name in set(needs).difference(self.columns):
+            usual = name in ("outputs", "descriptors")
+            cure = f"A function gives it if you set problem.{name}." * usual
             raise SettingError(
-                f"The column '{name}' is needed, but the problem does not give it. "
-                + suggest(name, self.columns)
+                f"A component needs the column '{name}', but the problem does not give it. "
+                + (cure or suggest(name, self.columns)),
+                key="problem",
             )
         wanted = tuple(n for n in dict.fromkeys(needs) if n in ("errors", *self.objective.columns))
         if "errors" in wanted and self.objective.evaluate_cases is None:
@@ -201,7 +207,12 @@ class Evaluator:
 
     def test(self, text: str) -> float:
         """A phenotype's test fitness. It is not counted."""
-        found = self._checked(Phenotypes([text], Request(self.generation)), 0, self.objective.test)
+        try:
+            batch = Phenotypes([text], Request(self.generation))
+            found = self._checked(batch, 0, self.objective.test)
+        except FitnessError as error:
+            error.reason = f"The problem's test, which gives only fitness, failed. {error.reason}"
+            raise
         return float(found["fitness"][0, 0])
 
     def _layout(self, request: Request) -> dict[str, tuple[int, type]]:
@@ -267,19 +278,41 @@ class Evaluator:
         return np.ascontiguousarray(array, kind).reshape(count, width)
 
     def _as_costs(self, fresh: Columns) -> Columns:
-        """Under a maximised fitness the cases may be errors or scores. Scores rise with it."""
         errors = fresh.get("errors")
         if errors is None:
             return fresh
         if self._cases_are_scores is None:
-            with np.errstate(all="ignore"):
-                steps = np.diff([fresh["fitness"][:, 0], errors.sum(axis=1)])
-            agreement = np.nansum(np.sign(steps[0]) * np.sign(steps[1]))
-            self._cases_are_scores = bool(agreement > 0) if agreement else None
+            self._cases_are_scores = _are_scores(fresh["fitness"][:, 0], errors)
         costs = -errors if self._cases_are_scores else errors
         if np.count_nonzero(finite := np.isfinite(costs)) < costs.size:
             costs = np.where(finite, costs, np.inf)
         return {**fresh, "errors": costs}
+
+
+def _are_scores(fitness: Floats, cases: Floats) -> bool | None:
+    """Cases are errors, unless a maximised fitness plainly counts them. None: too early to say."""
+    with np.errstate(all="ignore"):
+        totals = cases.sum(axis=1)
+    known = np.isfinite(fitness) & np.isfinite(totals)
+    order = np.lexsort((fitness[known], totals[known]))
+    fitness, totals = fitness[known][order], totals[known][order]
+    steps = ~np.isclose(totals[1:], totals[:-1], atol=0)
+    if not steps.any():
+        return None
+    if any(np.allclose(fitness * count, totals, atol=0) for count in (1, cases.shape[1])):
+        return True
+    if len(totals) < FEW:
+        return None
+    if (fitness[1:] > fitness[:-1])[steps].all():
+        return True
+    with np.errstate(all="ignore"):
+        if np.corrcoef(fitness, totals)[0, 1] > 0.5:
+            warnings.warn(
+                "Fitness is maximised, and tends to rise with the errors on the cases. Lower "
+                "errors are better all the same. If they are scores, negate them.",
+                stacklevel=1,
+            )
+    return False
 
 
 def _signs(maximise: bool | None, objective: Objective, goal: float | None) -> tuple[float, ...]:

@@ -11,6 +11,7 @@ from derivo.data import Derivations, Individual, Population, Rows
 from derivo.engine.budget import Halted
 from derivo.engine.context import RunContext
 from derivo.engine.setup import Setup
+from derivo.errors import PluginError
 from derivo.grammar import Grammar
 from derivo.native import Rng
 from derivo.protocols import Candidates, Observer, Search, declared, defines
@@ -242,7 +243,14 @@ class Part:
 
 def remembered(holder: object, more: Iterable[str] = ()) -> dict[str, Any]:
     """The attributes that it wants saved."""
-    return {name: getattr(holder, name) for name in (*declared(holder, Search).remembers, *more)}
+    names = declared(holder, Search).remembers
+    try:
+        return {name: getattr(holder, name) for name in (*names, *more)}
+    except AttributeError as error:
+        raise PluginError(
+            f"{type(holder).__name__}.remembers is {names!r}, but must be a tuple of the names of "
+            f"its attributes: {error}."
+        ) from error
 
 
 def as_trees(population: Population) -> Population:

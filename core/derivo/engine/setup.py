@@ -31,7 +31,7 @@ from derivo.protocols import (
     declared,
     defines,
 )
-from derivo.registry.components import Spec, amend, name_of, parameters_of, resolve
+from derivo.registry.components import Spec, amend, blame, name_of, parameters_of, resolve
 from derivo.registry.overrides import over_defaults
 
 MAX_POPULATION = 10_000_000
@@ -39,6 +39,7 @@ DEFAULT_GENERATIONS = 100
 DEFAULT_NODES = 500
 
 _SINGLE = ("algorithm", "representation", "initialiser", "selection", "replacement")
+_RANKINGS = ("costs", "objectives", "errors", "population")
 _SEVERAL = ("operators", "transforms", "observers")
 
 
@@ -111,6 +112,8 @@ class Setup:
                 "out, or give it to a part.",
                 key="algorithm",
             )
+        for key in declared(method, Method).fixes:
+            given.pop(key, None)
         if given.keys() & BUDGETS:  # the preset's would cut the user's short
             preset = {key: value for key, value in preset.items() if key not in BUDGETS}
         merged = {**preset, **given, "method": method, "problem": problem}
@@ -198,6 +201,11 @@ class Setup:
                 f"the grammar must be context-free, but {self.grammar.source} is not. "
                 f"{self.grammar.advice}"
             )
+        if declared(component, Selection).ranks_by not in _RANKINGS:
+            fault = f"ranks_by must be one of {', '.join(_RANKINGS)}. Name other columns in needs"
+            raise blame(kind, component, fault)
+        if kind != "problem" and isinstance(declared(component, Component).needs, str):
+            raise blame(kind, component, "needs must be a tuple. Add a comma after a single name")
         declared(component, Component).check(context)
 
     @cached_property
@@ -282,15 +290,14 @@ def _metrics(given: Spec) -> dict[str, Any]:
 
 
 def _unknown_setting(key: str, settings: Mapping[str, Any]) -> SettingError:
-    message = f"There is no setting '{key}'. {suggest(key, _SETTINGS)}"
-    for holder, component in reversed(
-        [*_components(settings.__getitem__), ("method", settings["method"])]
-    ):
+    for holder, component in [*_components(settings.__getitem__), ("method", settings["method"])]:
         if key in parameters_of(component.__class__):
+            holder = "method" if component is settings["method"] else holder
             kind = holder.removesuffix("s")
             owner = kind if kind == holder else f"{holder}.{name_of(kind, component)}"
             message = f"'{key}' is a setting of the {kind}. Give it as {owner}.{key}."
-    return UnknownSetting(message, key=key)
+            return UnknownSetting(message, key=key)
+    return UnknownSetting(f"There is no setting '{key}'. {suggest(key, _SETTINGS)}", key=key)
 
 
 def _under(grammar: Grammar, columns: Sequence[str], setup: Setup) -> Setup:

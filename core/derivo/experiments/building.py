@@ -3,7 +3,8 @@
 import itertools
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial, reduce
 from pathlib import Path, PurePath
 from typing import Any
@@ -32,6 +33,10 @@ class Arm:
     """The settings as the user gave them, with absolute paths."""
     setup: Setup
     runs: int = setting.integer(1, "Independent runs.", low=1, high=MAX_RUNS)
+    placed: Callable[[str | None], AbstractContextManager[None]] = attrs.field(
+        default=placed, eq=False, repr=False
+    )
+    """Adds its place in the file to an error that shows only when a run starts."""
 
     @classmethod
     def of(cls, given: Mapping[str, Any], runs: int, problems: dict[str, Any]) -> "Arm":
@@ -82,7 +87,7 @@ class Builder:
                     arm = self._arm([shared, own, point], changes, {k: point[k] for k in forced})
                     name = name or name_of("method", arm.setup.method)
                     _check_name(name, arms)
-                arms[name] = arm
+                arms[name] = attrs.evolve(arm, placed=partial(self._placed, table=label))
         return arms, seed, str(title or "")
 
     def _arm(self, own: list[Mapping[str, Any]], *changes: Mapping[str, Any]) -> Arm:

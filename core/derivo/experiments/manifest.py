@@ -5,7 +5,7 @@ import inspect
 import os
 import platform
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from importlib import metadata
 from pathlib import Path
@@ -18,7 +18,6 @@ from derivo.engine.setup import Setup
 from derivo.entries import registry
 from derivo.experiments.building import Arm
 from derivo.experiments.description import describe, digest
-from derivo.experiments.diagnostics import placed
 from derivo.experiments.folder import FORMAT
 from derivo.experiments.paths import (
     COMPONENT_KINDS,
@@ -30,13 +29,16 @@ from derivo.experiments.paths import (
 from derivo.grammar.writer import HEADER
 from derivo.registry.overrides import leaves
 
+_UNCHANGING = sys.stdlib_module_names | {"derivo", "derivo_plugins", "numpy", "pandas"}
+"""Packages whose functions keep their meaning from one version to the next."""
+
 
 def new_manifest(title: str, seed: int, arms: Mapping[str, Arm]) -> dict[str, Any]:
     """Prepares a run of each setup, so that whatever is wrong with one shows before any starts."""
     entries = []
     groups: dict[str, int] = {}
     for name, arm in arms.items():
-        with placed(name if len(arms) > 1 else None), closing(Run(arm.setup, seed)) as run:
+        with arm.placed(name if len(arms) > 1 else None), closing(Run(arm.setup, seed)) as run:
             entry = _entry(name, arm, run)
         key = _comparable_by(entry, arm.setup.problem)
         entries.append({**entry, "group": groups.setdefault(key, len(groups))})
@@ -99,15 +101,14 @@ def for_folder(
 
 
 def _sources(value: Any) -> dict[str, str]:
-    """A hash of each function or method in the user's own components, on which no score depends.
-
-    An installed package's are known by its version, and the problem by its scores.
+    """A hash of each function or method in the components that are not bundled, on which no score
+    depends. The problem is known by its scores.
     """
-    found: dict[str, str] = {}
-    own = [value] if inspect.isfunction(value) else vars(type(value)).values()
-    for function in filter(inspect.isfunction, own):
-        if source := _own_source(function):
-            found[function.__qualname__] = digest(source.encode())
+    found = {
+        function.__qualname__: digest(source.encode())
+        for function in _code_of(value if inspect.isfunction(value) else type(value), set())
+        if (source := _source(function))
+    }
     if is_component(value):
         value = [part for key, part in settings_of(value).items() if key != "problem"]
     parts = list(value.values()) if isinstance(value, Mapping) else value
@@ -116,10 +117,28 @@ def _sources(value: Any) -> dict[str, str]:
     return found
 
 
-def _own_source(function: Any) -> str:
-    package, file = str(function.__module__).partition(".")[0], function.__code__.co_filename
-    is_installed = package in ("derivo", "derivo_plugins") or package in sys.stdlib_module_names
-    if not (is_installed or "-packages" in file or file.startswith("<attrs")):
+def _code_of(owner: Any, seen: set[Any]) -> Iterator[Any]:
+    """Its functions, and those of the classes and functions of its package that they name."""
+    package = _package(owner)
+    if owner in seen or package in _UNCHANGING:
+        return
+    seen.add(owner)
+    if inspect.isclass(owner):
+        named = [*vars(owner).values(), *owner.__bases__]
+    else:
+        yield owner
+        named = [owner.__globals__.get(name) for name in owner.__code__.co_names]
+    for each in named:
+        if (inspect.isfunction(each) or inspect.isclass(each)) and _package(each) == package:
+            yield from _code_of(each, seen)
+
+
+def _package(owner: Any) -> str:
+    return str(owner.__module__).partition(".")[0]
+
+
+def _source(function: Any) -> str:
+    if not function.__code__.co_filename.startswith("<attrs"):
         with suppress(OSError):  # it was typed at a prompt
             return inspect.getsource(function)
     return ""

@@ -10,13 +10,15 @@ import attrs
 import numpy as np
 
 from derivo.experiments.outcomes import Outcome
-from derivo.experiments.statistics import MANY_INVALID, Measure, Summary, median
+from derivo.experiments.statistics import LEVEL, MANY_INVALID, Measure, Summary, median
 
 if TYPE_CHECKING:
     from derivo.experiments.results import Results
 
 MAX_PROGRAMS = 20
 MAX_POINTS = 10
+MAX_PAIRS = 3
+"""Of more pairs than this, only those that differ are spelt out."""
 
 
 class Passage(NamedTuple):
@@ -36,9 +38,14 @@ def synopsis(results: "Results") -> Iterator[Cells | Passage]:
     yield Passage(f"Seed {results.seed}{place}", "\n".join(_references(results)))
     yield from map(Passage, filter(None, (summary.early_stops for summary in summaries)))
     yield from _metrics(summaries)
-    for comparison in results.comparisons:
+    shown = results.comparisons
+    if len(shown) > MAX_PAIRS:
+        shown = [each for each in shown if min(each.p_mann_whitney, each.p_proportions) < LEVEL]
+    for comparison in shown:
         verdicts = "\n".join(f"  {verdict}" for verdict in comparison.verdicts())
         yield Passage(f"{comparison.first} against {comparison.second}:", verdicts)
+    if others := len(results.comparisons) - len(shown):
+        yield Passage(f"No difference is significant in {others} {'other ' * bool(shown)}pair(s).")
     if results.comparisons:
         yield Passage(
             "Tests of equal proportions and Mann-Whitney, at the 5% level with Holm's correction."

@@ -89,6 +89,8 @@ class Shape(NamedTuple):
         )
 
     def _by_name(self, result: Mapping[str, Any]) -> list[float]:
+        for key in result.keys() - _PARTS:
+            raise ScriptError(f"The score has the key {key!r}. Choose from: {', '.join(_PARTS)}.")
         given = {name: _numbers(result[name]) for name in self.parts if name in result}
         if self.summable and "errors" in given:
             given.setdefault("fitness", [sum(given["errors"])])

@@ -71,7 +71,7 @@ def _median(column: str, title: str, label: str, logarithmic: str = "") -> Panel
     return Panel(column.replace("_", "-"), title, curve, label, logarithmic=logarithmic)
 
 
-_BEST, _CV = "Best fitness so far", "Coefficient of variation"
+_BEST, _CV = "Best fitness so far", "coefficient of variation"
 SUCCESS = Panel("success", "Cumulative success", Curves.success, "Runs solved (%)")
 TEST = Panel(
     "test-fitness",
@@ -107,16 +107,16 @@ FITNESS = (
         logarithmic="x",
     ),
     _median("mean_fitness", "Mean fitness of the population", "Mean fitness", "y"),
-    _median("cv_fitness", "Spread of fitness in the population", _CV),
+    _median("cv_fitness", "Spread of fitness in the population", f"Fitness: {_CV}"),
 )
 INVALID = _mean("invalid", "Invalid individuals", "Invalid individuals")
 TREES = (
     _mean("mean_height", "Height", "Mean height"),
     _mean("mean_bushiness", "Bushiness", "Mean bushiness"),
     _mean("mean_choice_nodes", "Choice nodes", "Mean choice nodes"),
-    _mean("cv_height", "Spread of height", _CV),
-    _mean("cv_bushiness", "Spread of bushiness", _CV),
-    _mean("var_choice_nodes", "Spread of choice nodes", "Variance"),
+    _mean("cv_height", "Spread of height", f"Height: {_CV}"),
+    _mean("cv_bushiness", "Spread of bushiness", f"Bushiness: {_CV}"),
+    _mean("var_choice_nodes", "Spread of choice nodes", "Variance of choice nodes"),
 )
 
 
