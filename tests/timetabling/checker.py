@@ -25,6 +25,7 @@ def read_exam_file(path):
         alone={int(exam) for exam, _ in alone},
         barred=set(),
         closed=set(),
+        forbidden=set(),
         places=range(len(periods)),
         weights=weights | {"THREEINADAY": [0], "SPLIT": [0]},
     )
@@ -46,6 +47,8 @@ def assess(problem, timetable):
             diaries[student].append(slot)
         for room, students in rooms.items():
             halls[slot, room].append((exam, students))
+            if (exam, room) in problem.forbidden:
+                faults.add("broken")
             parts["room"] += problem.rooms[room][1]
         parts["split"] += weights["SPLIT"][0] * (len(rooms) - 1)
         parts["period"] += problem.periods[slot][2]

@@ -198,7 +198,7 @@ def test_toronto_files_with_and_without_courses():
         ({}, "solve e.csv --seats many", "whole number"),
         ({}, "solve e.csv --seconds 1 --steps 1", "not both"),
         ({"h.lua": "print(1)"}, "solve e.csv --heuristic h.lua", "'print' is not a name"),
-        ({"r.csv": "exam,rule,slot\nArt,fix,1\n"}, "solve e.csv --rules r.csv", "the rule 'fix'"),
+        ({"r.csv": "exam,rule,slot\nArt,try,1\n"}, "solve e.csv --rules r.csv", "the rule 'try'"),
         ({"r.csv": "exam,rule,slot\nArt,pin,4\n"}, "solve e.csv --rules r.csv", "from 0 to 3"),
         ({"t.sol": "Art 1\nMath 2\n"}, "score e.csv t.sol", "line 2: there is no exam 'Math'"),
         ({"t.sol": "Art 1\nart 2\n"}, "score e.csv t.sol", "another slot"),

@@ -57,12 +57,13 @@ def office(rng):
         alone={5},
         barred={(6, slot) for slot in range(5)},
         closed={(3, 0), (4, 0), (7, 2)},
+        forbidden={(2, 0), (2, 3), (4, 0), (10, 2)},
         places=[*range(9), *range(12, 18)],  # the fourth day is free
         weights={"TWOINAROW": [30], "TWOINADAY": [20], "THREEINADAY": [9], "PERIODSPREAD": [5]}
         | {"NONMIXEDDURATIONS": [10], "FRONTLOAD": [3, 3, 20], "SPLIT": [20]},
     )
     rules = [("together", 0, [partner]), ("apart", 1, [2]), ("before", 3, [4]), ("alone", 5, [])]
-    rules.append(("bar", 6, range(5)))
+    rules += [("bar", 6, range(5)), ("in", 2, [1, 2]), ("not in", 4, [0]), ("not in", 10, [2])]
     sittings = (
         Sitting(datetime(2027, 6, 1 + day + (day > 2), 8 + 4 * (slot % 3)), minutes, penalty)
         for slot, (day, minutes, penalty) in enumerate(periods)

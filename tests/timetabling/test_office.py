@@ -202,14 +202,17 @@ def test_one_workbook_in_and_one_out(cli):
             sheet.append(line.split(","))
     book.active = 1
     book.save("all.xlsx")
-    options = ["--sheet", "e"]
-    for key in ("calendar", "rooms", "rules"):
-        options += [f"--{key}", "all.xlsx", f"--{key}-sheet", key]
+    options = ["--sheet", "e", "--calendar", "all.xlsx", "--rooms-sheet", "rooms"]
+    options += ["--rules", "all.xlsx", "--rules-sheet", "rules"]
+    assert (
+        "--exams-sheet"
+        in cli("timetable", "solve", "all.xlsx", *options, "--exams", "all.xlsx").stderr
+    )
     result = cli("timetable", "solve", "all.xlsx", *options, *QUICK, "--out", "a.xlsx", "--json")
     solved, out = json.loads(result.stdout), openpyxl.load_workbook("a.xlsx")
     slots = solved["timetable"]
     assert slots["Law"] < slots["Art"] != slots["Math 1"] == slots["Math 2"]
-    assert out.sheetnames == ["Timetable", "Students", "Summary"]
+    assert out.sheetnames == ["Timetable", "Students", "Summary", "By room"]
     header, *rows = out["Students"].values
     assert header == ("student", "exam", "date", "start", "end", "room")
     assert len(rows) == 7
@@ -282,7 +285,8 @@ def test_the_rule_in_the_way_is_named(cli):
     write({"rules.csv": rules})
     result = cli("timetable", "solve", "e.csv", *OFFICE, "--rules", "rules.csv", *QUICK, "--json")
     assert result.exit_code == 1
-    assert json.loads(result.stdout)["in_the_way"] == ["Law pin 0 (rules.csv, row 4)"]
+    either = ["Law pin 0 (rules.csv, row 4)"], ["Art before Law (rules.csv, row 3)"]
+    assert json.loads(result.stdout)["in_the_way"] in either
 
 
 @pytest.mark.parametrize(
@@ -298,13 +302,121 @@ def test_the_rule_in_the_way_is_named(cli):
         ("rooms", "room,seats,closed\nHall,5,2026-06-14\n", "row 2: no sitting falls in"),
         ("rooms", "room,seats\nHall,1.000\n", "'1.000' is not a whole number"),
         pytest.param("rooms", "room,seats\n" + "A,1\n" * 1001, "limit is 1,000", id="many"),
+        pytest.param(
+            "rooms", "room,seats,closed\nA,1," + "1;" * 50_001, "over 50,000 periods", id="shut"
+        ),
         ("exams", "exam,minutes\nArt,60\n", "lacks the duration of 4 exams"),
         ("rules", "exam,rule,date\nArt,pin,2027-06-16\n", "no sitting falls in"),
         ("rules", "exam,rule,date\nBio*,pin,2027-06-15\n", "no exam fits"),
         ("rules", "exam,rule,other\nArt,before,\n", "needs another exam"),
+        ("rules", "exam,rule,date,Latest\nArt,pin,2027-06-14,2027-06-15\n", "column 'Latest' say"),
+        ("rules", "exam,rule,other,start\nArt,apart,Law,am\n", "'Law am' means nothing beside"),
+        ("rules", "exam,rule,room\nArt,pin,Lab\n", "needs --rooms"),
+        ("rooms", "room,seats,Shut\nHall,5,14/06/2027\n", "Head it 'closed' or 'available'"),
+        (
+            "calendar",
+            "date,start,minutes\n2026-06-02,9:00,60\n2027-06-01,9:00,60\n",
+            "a year mistyped",
+        ),
     ],
 )
 def test_bad_tables_are_named(name, text, message):
     write({f"{name}.csv": text})
     with pytest.raises(DataError, match=message):
         Sources(**{"calendar": "calendar.csv", name: f"{name}.csv"}).load("e.csv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "slots"),
+    [
+        ("Exam,Rule,Date,Date to\nArt,not on,14/06/2027,15/06/2027\n", [4, 5]),
+        ("Exam,Rule,Date,AM/PM\nArt,fixed,15/06/2027,PM\n", [3]),
+        ("Exam,Rule,Session,Notes\nArt,pin,Morning,1 May 2027\n", [0, 2, 4]),
+        ("Exam,Rule,Date\nArt,before,17/06/2027\nArt,after,14/06/2027\n", [2, 3]),
+    ],
+)
+def test_rules_in_an_offices_words(rows, slots):
+    write({"rules.csv": rows})
+    instance = loaded(rules="rules.csv")
+    assert instance.allowed[instance.number_of("Art")].nonzero()[0].tolist() == slots
+
+
+def test_merged_dates_hours_and_titles(cli):
+    exams = "".join(f"{name},On {name},1.5\n" for name in loaded().names)
+    calendar = (
+        "Day,Date,Start,End\nMon,14/06/2027,9:00,12:00\n,,14:00,16:00\nTue,15/06/2027,9:00,12:00\n"
+    )
+    write(
+        {"x.csv": "Module Code,Module Title,Duration (hours)\n" + exams, "calendar.csv": calendar}
+    )
+    result = cli(
+        "timetable", "solve", "e.csv", *OFFICE, "--exams", "x.csv", *QUICK, "--out", "a.csv"
+    )
+    assert "calendar.csv: read 'Date', 'Start', 'End'; ignored 'Day'." in result.stderr
+    assert "Sittings: 2027-06-14 09:00 to 2027-06-15 09:00" in result.stdout
+    rows = rows_of("a.csv")
+    assert {(row["start"], row["end"]) for row in rows} <= {("09:00", "10:30"), ("14:00", "15:30")}
+    assert all(row["title"] == "On " + row["exam"].lstrip("'") for row in rows)
+    forgetful = cli("timetable", "repair", "e.csv", "a.csv", *OFFICE)
+    assert (forgetful.exit_code, "with --exams" in forgetful.stderr) == (2, True)
+
+
+def test_exams_are_tied_to_rooms(cli):
+    rules = "exam,rule,room\nMath*,in,Lab\nArt,not in,lab\nLaw,pin,Hall;Shed\n"
+    write({"rules.csv": rules, "rooms.csv": "room,seats\nHall,2\nLab,9\nShed,1\n"})
+    options = ("e.csv", *OFFICE, "--rules", "rules.csv")
+    cli("timetable", "solve", *options, *QUICK, "--out", "a.csv")
+    rooms = {(row["exam"], row["room"]) for row in rows_of("a.csv")}
+    assert rooms >= {("Math 1", "Lab"), ("Math 2", "Lab"), ("Law", "Hall"), ("Law", "Shed")}
+    assert ("Art", "Lab") not in rooms
+    write({"b.csv": Path("a.csv").read_text().replace("Shed", "Lab")})
+    assert "is broken: Law pin Hall;Shed" in cli("timetable", "score", *options, "b.csv").stdout
+    whole = cli("timetable", "solve", *options, *QUICK, "--most-rooms", 1)
+    assert "may take have too few seats for: Law" in whole.stderr
+    assert (
+        "at most 1 room" in cli("timetable", "score", *options, "a.csv", "--most-rooms", 1).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("rules", "proof"),
+    [
+        ("Art,before,Math 1\nMath 1,before,Math 2\nArt,after,Math 2\n", "in a circle through"),
+        ("[ALM]*,pin,2027-06-14\n", "more than 2 slots that are open to them: Art, Law, Math 1"),
+    ],
+)
+def test_impossible_rules_get_a_proof(rules, proof, cli):
+    write({"rules.csv": "exam,rule,value\n" + rules, "e.csv": FILES["e.csv"] + "bob,Art\n"})
+    assert (
+        proof in cli("timetable", "solve", "e.csv", *OFFICE, "--rules", "rules.csv", *QUICK).stderr
+    )
+
+
+def test_students_keep_their_rooms_and_the_office_its_file(cli):
+    def rooms_in(name):
+        return {row[0]: row[-1] for row in [*openpyxl.load_workbook(name)["Students"].values][1:]}
+
+    def enrol(students):
+        write({"e.csv": "student,exam\n" + "".join(f"{each},Law\n" for each in students)})
+
+    write({"rooms.csv": "room,seats\nHall,3\nLab,3\n"})
+    enrol("cdefg")
+    cli("timetable", "solve", "e.csv", *OFFICE, *QUICK, "--out", "a.xlsx")
+    before, saved = rooms_in("a.xlsx"), Path("a.xlsx").read_bytes()
+    for students in ("acdefg", "defg", "abefg"):
+        enrol(students)
+        cli("timetable", "repair", "e.csv", "a.xlsx", *OFFICE, *QUICK, "--out", "b.xlsx")
+        after = rooms_in("b.xlsx")
+        assert "".join(after) == students
+        assert all(before.get(student, room) == room for student, room in after.items())
+    enrol("cdefg")
+    write({"rooms.csv": "room,seats\nHall,4\nLab,1\n"})
+    mended = cli(
+        "timetable", "repair", "e.csv", "a.xlsx", *OFFICE, *QUICK, "--out", "b.xlsx", "--json"
+    )
+    changed = [student for student, room in rooms_in("b.xlsx").items() if before[student] != room]
+    assert [each["student"] for each in json.loads(mended.stdout)["reseated"]] == changed != []
+    for command in (("repair", "e.csv"), ("solve", "e.csv", "--start")):
+        refused = cli("timetable", *command, "a.xlsx", *OFFICE, "--out", "a.xlsx")
+        assert "would overwrite" in refused.stderr
+    assert Path("a.xlsx").read_bytes() == saved

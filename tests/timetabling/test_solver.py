@@ -140,7 +140,7 @@ def test_cliques_agree_with_brute_force(rng):
             return set(combinations(sorted(exams), 2)) <= edges
 
         for size in range(2, 8):
-            found = find_clique(instance, size)
+            found = find_clique(instance.shared, size)
             assert bool(found) == any(map(conflicting, combinations(instance.names, size)))
             if found:
                 assert len(set(found)) == size

@@ -110,6 +110,7 @@ enum { DV_NO_ROOM = -1, DV_MAX_ROOMS = 1000 };
 
 typedef struct {
     int32_t group, size, duration, alone; /* durations are numbered from 0 */
+    int32_t access;                       /* its row of `barred_rooms` */
 } dv_exam;
 
 typedef struct {
@@ -138,7 +139,8 @@ typedef struct {
     const dv_exam *exams;
     const int32_t *room_seats; /* for each slot and room, or -1 where it is closed */
     const int32_t *room_penalties;
-    const bool *exclusive; /* the room holds one exam at a time */
+    const int32_t *barred_rooms; /* rows with 1 for each room that an exam may not use */
+    const bool *exclusive;       /* the room holds one exam at a time */
     int32_t mixed_durations, split;
 
     int32_t three_in_a_day, students, days;

@@ -12,9 +12,14 @@ static DV_INLINE int32_t *lasting_like(const state *state, int32_t exam, int32_t
     return state->lasting + row * (size_t)model->rooms;
 }
 
-/* -1 if the exam may not enter. */
-static DV_INLINE int32_t seats_for(const state *state, int32_t exam, int32_t cell) {
-    return state->model->exams[exam].alone && state->occupants[cell] ? -1 : state->vacant[cell];
+static DV_INLINE const int32_t *barred_to(const dv_model *model, int32_t exam) {
+    return model->barred_rooms + model->exams[exam].access * model->rooms;
+}
+
+/* -1 if the exam may not enter. `row` is the first cell of its slot. */
+static DV_INLINE int32_t seats_for(const state *state, int32_t exam, int32_t row, int32_t room) {
+    bool is_taken = state->model->exams[exam].alone && state->occupants[row + room];
+    return is_taken || barred_to(state->model, exam)[room] ? -1 : state->vacant[row + room];
 }
 
 /* Cost, spare seats and number are packed into one key, so that the minimum is taken in vectors. */
@@ -25,13 +30,13 @@ DV_VECTORISED static int32_t lowest_key(const state *state, int32_t exam, int32_
     int32_t alone = model->exams[exam].alone;
     const int32_t *vacant = state->vacant + slot * rooms, *penalties = model->room_penalties;
     const int32_t *occupants = state->occupants + slot * rooms;
-    const int32_t *alike = lasting_like(state, exam, slot);
+    const int32_t *alike = lasting_like(state, exam, slot), *barred = barred_to(model, exam);
     for (int32_t room = 0; room < rooms; room++) {
         int32_t spare = vacant[room] - size, used = occupants[room] > 0;
         int32_t cost = (penalties[room] + (mixed & -(used & !alike[room]))) >> shift;
         int32_t fit = (spare < ROOM_MASK ? spare : ROOM_MASK) & ROOM_MASK;
         int32_t key = (cost << ROOM_BITS | fit) << ROOM_BITS | room;
-        key |= INT32_MAX & -((spare < 0) | (used & alone));
+        key |= INT32_MAX & -((spare < 0) | (used & alone) | barred[room]);
         lowest = key < lowest ? key : lowest;
     }
     return lowest;
@@ -87,7 +92,7 @@ static DV_INLINE void clear_shares(state *state, int32_t exam) {
 
 bool seat_in(state *state, int32_t exam, int32_t room) {
     int32_t size = state->model->exams[exam].size;
-    if (seats_for(state, exam, slot_of(state, exam) * state->model->rooms + room) < size)
+    if (seats_for(state, exam, slot_of(state, exam) * state->model->rooms, room) < size)
         return false;
     *shares_of(state, exam) = (dv_share){room, size};
     book(state, exam, 1);
@@ -102,7 +107,7 @@ static bool seat_like(state *state, int32_t exam, const dv_share *pattern) {
     for (int32_t at = 0; at < model->most_rooms && old[at].room != DV_NO_ROOM; at++) {
         bool last = at + 1 == model->most_rooms || old[at + 1].room == DV_NO_ROOM;
         int32_t seats = last || left < old[at].seats ? left : old[at].seats;
-        if (seats > seats_for(state, exam, row + old[at].room))
+        if (seats > seats_for(state, exam, row, old[at].room))
             break;
         shares_of(state, exam)[at] = (dv_share){old[at].room, seats};
         if (!(left -= seats)) {
@@ -128,7 +133,7 @@ static bool split(state *state, int32_t exam) {
     for (int32_t at = 0; at < model->most_rooms && left; at++) {
         int64_t lowest = INT64_MAX;
         for (int32_t room = 0; room < model->rooms; room++) {
-            int32_t seats = seats_for(state, exam, row + room);
+            int32_t seats = seats_for(state, exam, row, room);
             int64_t key = seats < left ? INT64_MAX / 2 - seats
                                        : ((int64_t)model->room_penalties[room] << 32) + seats;
             if (seats > 0 && key < lowest && !is_taken(shares, at, room)) {

@@ -292,7 +292,8 @@ def _metrics(given: Spec) -> dict[str, Any]:
 def _unknown_setting(key: str, settings: Mapping[str, Any]) -> SettingError:
     for holder, component in [*_components(settings.__getitem__), ("method", settings["method"])]:
         if key in parameters_of(component.__class__):
-            holder = "method" if component is settings["method"] else holder
+            if holder == "algorithm" and component is settings["method"]:
+                holder = "method"
             kind = holder.removesuffix("s")
             owner = kind if kind == holder else f"{holder}.{name_of(kind, component)}"
             message = f"'{key}' is a setting of the {kind}. Give it as {owner}.{key}."

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import warnings
 import zipfile
 import zlib
@@ -56,20 +57,27 @@ def load_table(
 
 
 def read_table(
-    path: Path, as_text: AsText = False, expected: Collection[str] = (), sheet: str | None = None
+    path: Path,
+    as_text: AsText = False,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    *,
+    usual_title: str = "(?!)",
+    option: str = "sheet",
 ) -> pd.DataFrame:
     """A text, Excel or Parquet table, indexed by row in the file. Empty rows are dropped.
 
     With `as_text`, cells stay as they were typed, but for blanks and the form of accents, and
     empty ones are NaN. The header is the row that has the `expected` names, or else the first
-    as wide as the table. A hidden sheet is read only if `sheet` names it.
+    as wide as the table. A hidden sheet is read only if `sheet` names it. Without that,
+    a sheet whose title fits the pattern `usual_title` is taken, or the user is sent to `option`.
     """
     ending = path.suffix.lower()
     try:
         if ending in _OTHER_WORKBOOKS:
             raise DataError("save it as .xlsx, or as CSV in UTF-8.")
         if ending in _WORKBOOKS:
-            frame = _read_workbook(path, as_text, expected, sheet)
+            frame = _read_workbook(path, as_text, expected, sheet, usual_title, option)
         elif sheet is not None:
             raise DataError(f"it is no workbook, so it has no sheet '{sheet}'.")
         elif ending in (".parquet", ".pq"):
@@ -189,7 +197,12 @@ def _read_parquet(path: Path, as_text: AsText) -> pd.DataFrame:
 
 
 def _read_workbook(
-    path: Path, as_text: AsText, expected: Collection[str], sheet: str | None
+    path: Path,
+    as_text: AsText,
+    expected: Collection[str],
+    sheet: str | None,
+    usual_title: str,
+    option: str,
 ) -> pd.DataFrame:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -200,6 +213,7 @@ def _read_workbook(
             pd.ExcelFile(path, engine="openpyxl") as file,
         ):
             names = _sheet_names(file.book.worksheets, sheet)
+            names = [each for each in names if re.fullmatch(usual_title, each, re.I)] or names
             sheets = pd.read_excel(file, names, header=None, dtype=object, keep_default_na=False)
     except (zipfile.BadZipFile, KeyError, SyntaxError):
         raise DataError("it is not an Excel workbook, or it is damaged.") from None
@@ -215,7 +229,8 @@ def _read_workbook(
     fitting = [name for name in tables if wanted <= set(map(layout.key_of, tables[name].columns))]
     fitting = [name for name in fitting if tables[name].shape[1] > 1] or fitting or list(tables)
     if len(fitting) > 1:
-        raise DataError(f"the sheets {fitting} each hold a table. Name one with --sheet (sheet=).")
+        cure = f"Name one with --{option.replace('_', '-')} ({option}=)."
+        raise DataError(f"the sheets {fitting} each hold a table. {cure}")
     return tables[fitting[0]]
 
 

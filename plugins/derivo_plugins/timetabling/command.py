@@ -21,8 +21,8 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 _TABLES = {
     "calendar": "date, start, minutes, and perhaps penalty",
     "rooms": "room, seats, and perhaps penalty, shared and closed",
-    "exams": "exam and minutes",
-    "rules": "exam, rule, and slot, date or other",
+    "exams": "exam, minutes, and perhaps title",
+    "rules": "exam, rule, and slot, date, room or other",
 }
 
 
@@ -57,13 +57,14 @@ _shared_options = _options(
         for key, of in _TABLES.items()
     ),
     click.option("--seats", callback=_seats, metavar="N[,N...]", help="In every or each slot."),
+    click.option("--most-rooms", type=int, metavar="N", help="Split no exam over more."),
     click.option(
         "--weight", "weights", multiple=True, callback=_weights, metavar="NAME=N", help="A penalty."
     ),
     click.option("--student-column", help="Of FILE. Default: found by its name."),
     click.option("--exam-column", help="Of FILE, or two as in Subject+Number. Default: found."),
     click.option("--sheet", help="Of FILE, if it is a workbook."),
-    *(click.option(f"--{key}-sheet", help=f"Of the {key} workbook.") for key in _TABLES),
+    *(click.option(f"--{key}-sheet", help=f"Of --{key}, or else of FILE.") for key in _TABLES),
     click.option("--students", type=_OUTPUT, help="Write each student's exams: .csv or .xlsx."),
     click.option("--picture", type=_OUTPUT, help="Draw it to a .png, .svg or .pdf file."),
     json_option,
@@ -101,11 +102,13 @@ def solve(file: Path | None, **options: Any) -> None:
     from derivo_plugins.timetabling.outputs import Outputs
     from derivo_plugins.timetabling.solver import Solver
     from derivo_plugins.timetabling.text_files import MAX_CHARACTERS
-    from derivo_plugins.timetabling.timetable_files import read_timetable
+    from derivo_plugins.timetabling.timetable_files import read_published
 
     outputs = Outputs.of(options, file, *map(options.get, (*_TABLES, "heuristic")))
     instance = _instance(file, options)
-    start = options["start"] and read_timetable(options["start"], instance)
+    if start := options["start"]:
+        published = read_published(start, instance, strict=True)
+        outputs, start = outputs.keeping(published, start), published.timetable
     heuristic = options["heuristic"] and read_text(options["heuristic"], MAX_CHARACTERS).strip()
     outputs.search(Solver(instance, _plan(options, start=start, heuristic=heuristic), started))
 
@@ -125,9 +128,11 @@ def repair(file: Path, timetable_file: Path, **options: Any) -> None:
     from derivo_plugins.timetabling.repairing import Repairer
     from derivo_plugins.timetabling.timetable_files import read_published
 
-    outputs = Outputs.of(options, file, *map(options.get, _TABLES))
-    published = read_published(timetable_file, _instance(file, options))
-    outputs.search(Repairer(published, _plan(options), started))
+    outputs = Outputs.of(options, file, timetable_file, *map(options.get, _TABLES))
+    published = read_published(timetable_file, instance := _instance(file, options))
+    if not instance.rules:
+        click.echo("No --rules are given, so an exam that moves keeps none.", err=True)
+    outputs.keeping(published, timetable_file).search(Repairer(published, _plan(options), started))
 
 
 @timetable.command()
@@ -142,18 +147,18 @@ def score(file: Path, timetable_file: Path, **options: Any) -> None:
     from derivo_plugins.timetabling.instance import MAX_SLOTS
     from derivo_plugins.timetabling.outputs import Outputs
     from derivo_plugins.timetabling.timetable import Timetable
-    from derivo_plugins.timetabling.timetable_files import read_timetable
+    from derivo_plugins.timetabling.timetable_files import read_published
 
     outputs = Outputs.of(options, file, timetable_file, *map(options.get, _TABLES))
     if options["slots"] is None and len(options["seats"] or ()) > 1:
         options["slots"] = len(options["seats"])
     unbounded = not _knows_slots(file, options)
     instance = _instance(file, options | {"slots": MAX_SLOTS} if unbounded else options)
-    scored = read_timetable(timetable_file, instance)
+    scored = (published := read_published(timetable_file, instance, strict=True)).timetable
     if unbounded:
         instance = attrs.evolve(instance, seats=instance.seats[: max(scored.slots.max() + 1, 1)])
         scored = Timetable(instance, scored.slots, scored.seating)
-    outputs.score(scored)
+    outputs.keeping(published, timetable_file).score(scored)
 
 
 @timetable.command()
@@ -184,7 +189,7 @@ def demo(exams: int, students: int | None, slots: int, seed: int, folder: Path |
 
 
 def _knows_slots(file: Path | None, options: dict[str, Any]) -> bool:
-    told = options["slots"] is not None or options["calendar"] is not None
+    told = any(options[key] is not None for key in ("slots", "calendar", "calendar_sheet"))
     return told or file is None or file.suffix.lower() == ".exam"
 
 
@@ -196,6 +201,8 @@ def _instance(file: Path | None, options: dict[str, Any]) -> "Instance":
     instance = Sources(**{key: options[key] for key in attrs.fields_dict(Sources)}).load(file)
     if instance.columns:
         click.echo(f"{file}: {instance.columns}.", err=True)
+    for note in instance.notes:
+        click.echo(note, err=True)
     return instance
 
 

@@ -19,6 +19,8 @@ from derivo_plugins.timetabling.rules import ExamRule, RuleKind
 MAX_EXAMS = 30_000
 MAX_SLOTS = 1000
 MAX_ROOMS = 1000
+MAX_ROOM_CELLS = 50_000_000
+"""Slots times rooms, times different durations or sets of rooms."""
 MAX_PAIRS = 25_000_000
 """Pairs of exams, summed over the students. This keeps every exam's penalty within 32 bits."""
 UNLIMITED = 1 << 62
@@ -47,12 +49,16 @@ class Instance:
     """In minutes, or 0 if unknown."""
     calendar: Calendar | None = None
     rooms: tuple[Room, ...] = ()
-    splits: bool = True
-    """An exam may be spread over several rooms."""
+    most_rooms: int = MAX_ROOMS
+    """One exam may be split over so many."""
     rules: tuple[ExamRule, ...] = ()
     weights: Weights = attrs.field(factory=Weights)
     columns: str = ""
     """Where in their file the enrolments were found, in words."""
+    notes: tuple[str, ...] = ()
+    """The same of each other table."""
+    titles: tuple[str, ...] = ()
+    """Of the exams, if they are known."""
 
     @staticmethod
     def of(
@@ -140,6 +146,38 @@ class Instance:
         return seats
 
     @cached_property
+    def access(self) -> tuple[NDArray[np.bool_], Indices]:
+        """The different sets of rooms that exams may use, and each exam's row among them."""
+        usable = np.ones((self.exams, len(self.rooms)), bool)
+        rules = [rule for rule in self.rules if rule.kind in ("in", "not in") and self.rooms]
+        if not rules:
+            return usable[:1].copy(), np.zeros(self.exams, np.int64)
+        for rule in rules:
+            named = np.isin(np.arange(len(self.rooms)), rule.targets)
+            usable[list(rule.exams)] &= named == (rule.kind == "in")
+        known: dict[bytes, int] = {}
+        rows = np.array([known.setdefault(row.tobytes(), len(known)) for row in usable])
+        if len(known) * len(self.rooms) * self.slots > MAX_ROOM_CELLS:
+            raise LimitError(
+                f"Slots times rooms times different sets of rooms exceed {MAX_ROOM_CELLS:,}."
+            )
+        return usable[np.unique(rows, return_index=True)[1]], rows
+
+    def largest_seats(self, usable: NDArray[np.bool_]) -> Indices:
+        """For each slot, the seats of its largest usable room, of its two largest, and so on."""
+        seats = np.sort(self.room_seats.clip(min=0) * usable)[:, ::-1]
+        return np.asarray(seats[:, : self.most_rooms].cumsum(axis=1))
+
+    @cached_property
+    def seatable(self) -> NDArray[np.bool_]:
+        """For each exam and slot, whether its rooms would hold it if they were empty."""
+        if not self.rooms:
+            return np.ones((self.exams, self.slots), bool)
+        sets, rows = self.access
+        seats = np.array([self.largest_seats(each)[:, -1] for each in sets])
+        return np.asarray(self.sizes[:, None] <= seats[rows])
+
+    @cached_property
     def capacity(self) -> Indices:
         """The students that each slot can take, by its seats and by the rooms."""
         in_rooms = self.room_seats.clip(min=0).sum(axis=1) if self.rooms else UNLIMITED
@@ -199,10 +237,11 @@ class Instance:
         numbers = map(self._numbers.get, (exam, exam.removeprefix("'"), _loosely(exam)))
         return next((number for number in numbers if number is not None), None)
 
-    def number_of(self, exam: str) -> int:
+    def number_of(self, exam: str, cure: str = "") -> int:
         if (number := self.find(exam)) is not None:
             return number
-        raise DataError(f"there is no exam '{exam}' in {self.name}. {suggest(exam, self.names)}")
+        hint = f"{suggest(exam, self.names)} {cure}".strip()
+        raise DataError(f"there is no exam '{exam}' in {self.name}. {hint}")
 
     def checked_slot(self, slot: int) -> int:
         if not isinstance(slot, Integral) or not 0 <= slot < self.slots:
@@ -246,6 +285,13 @@ class Instance:
         for slot in frozenset[int]().union(*(room.closed for room in rooms)):
             self.checked_slot(slot)
         return attrs.evolve(self, rooms=rooms)
+
+    def with_most_rooms(self, count: int) -> "Instance":
+        """No exam is split over more."""
+        check_count("most_rooms", count, MAX_ROOMS)
+        if not self.rooms:
+            raise SettingError("--most-rooms counts only with --rooms.")
+        return attrs.evolve(self, most_rooms=min(count, self.most_rooms))
 
     def with_weights(self, **weights: int) -> "Instance":
         """The names are those of `Weights`."""

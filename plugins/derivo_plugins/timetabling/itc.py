@@ -117,7 +117,7 @@ def read_itc(path: Path) -> Instance:
         student_names=students.tolist(),
         durations=np.array(durations),
         calendar=Calendar(_sitting(*line) for line in periods),
-        splits=False,
+        most_rooms=1,
         rules=tuple(_rules(period_rules + room_rules, instance)),
         weights=_weights(weights),
     ).with_rooms(_room(number, *line) for number, line in enumerate(rooms))
@@ -134,9 +134,9 @@ def write_itc(instance: Instance, path: str | Path) -> None:
     weights, calendar = instance.weights, instance.calendar
     beyond = {
         "a missing calendar or missing rooms": not (calendar and instance.rooms),
-        "exams that may be split": instance.splits,
+        "exams that may be split": instance.most_rooms > 1,
         "exclusive or closed rooms": any(room.exclusive or room.closed for room in instance.rooms),
-        "pins or bars": any(rule.kind in ("pin", "bar") for rule in instance.rules),
+        "pins or bars": any(rule.kind not in _RULES.values() for rule in instance.rules),
         "a limit on seats": (instance.seats < UNLIMITED).any(),
         "these weights": weights.three_in_a_day
         or (weights.spread, weights.day_off) != (1, 0)

@@ -11,12 +11,10 @@ from derivo.native import Indices
 from derivo_plugins.expressions import Programs
 from derivo_plugins.timetabling._kernels import ffi, lib
 from derivo_plugins.timetabling.binding import CompiledInstance, Conflicts, int32s
-from derivo_plugins.timetabling.instance import Instance, Ints
+from derivo_plugins.timetabling.instance import MAX_ROOM_CELLS, Instance, Ints
 from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 
 WORK_PER_STEP = 1000
-MAX_ROOM_CELLS = 50_000_000
-"""Slots times rooms times different durations."""
 
 
 class Layout(NamedTuple):
@@ -38,11 +36,11 @@ class Layout(NamedTuple):
 
 def groups_of(instance: Instance) -> Ints:
     """A number for each exam, shared by those that must coincide."""
-    ties = _matrix(instance.linked("together"), instance.exams)
+    ties = links(instance.linked("together"), instance.exams)
     return np.asarray(connected_components(ties, directed=False)[1])
 
 
-def _matrix(pairs: Any, size: int) -> Any:
+def links(pairs: Any, size: int) -> Any:
     return sparse.csr_array((np.ones(len(pairs), np.int64), tuple(pairs.T)), (size, size))
 
 
@@ -85,13 +83,15 @@ class CompiledModel:
 
     def _rooms_per_exam(self, start: Timetable | None) -> int:
         instance = self.instance
-        if not instance.rooms or not instance.splits:
-            return min(len(instance.rooms), 1)
-        seats = np.sort(instance.room_seats.clip(min=0))[:, ::-1].cumsum(axis=1)
-        largest = np.minimum(instance.sizes.max(), seats[:, -1:])
-        fewest = (seats < largest).sum(axis=1).max() + 1
+        if not instance.rooms:
+            return 0
+        (sets, rows), fewest = instance.access, 1
+        for row, usable in enumerate(sets):
+            seats = instance.largest_seats(usable)
+            largest = np.minimum(instance.sizes[rows == row].max(), seats[:, -1:])
+            fewest = max(fewest, (seats < largest).sum(axis=1).max() + 1)
         used = np.bincount(start.seating[:, 0], minlength=1).max() if start else 0
-        return int(min(max(2 * fewest + 4, used), len(instance.rooms)))
+        return int(min(max(2 * fewest + 4, used), len(instance.rooms), instance.most_rooms))
 
     def _conflicts(self) -> tuple[Conflicts, Any]:
         """Groups that must be apart conflict without a student. One at odds with itself gets no
@@ -99,10 +99,11 @@ class CompiledModel:
         """
         instance, members = self.instance, self._members
         ties = np.concatenate([instance.linked("apart"), instance.linked("before")])
-        apart = _matrix(self._group_of[ties], self.groups)
+        apart = links(self._group_of[ties], self.groups)
         apart = (apart + apart.T).sign()
         marked = (2 * (members @ instance.shared @ members.T).astype(np.int64) + apart).tocsr()
-        allowed = (members @ ~instance.allowed == 0) & (marked.diagonal() == 0)[:, None]
+        barred = ~(instance.allowed & instance.seatable)
+        allowed = (members @ barred == 0) & (marked.diagonal() == 0)[:, None]
         shared = (sparse.triu(marked, 1) + sparse.tril(marked, -1)).tocsr()
         shared.sort_indices()
         shared.data //= 2
@@ -125,7 +126,7 @@ class CompiledModel:
             raise LimitError(
                 f"Slots times rooms times different durations exceed {MAX_ROOM_CELLS:,}."
             )
-        columns = self._group_of, instance.sizes, durations, instance.alone
+        columns = self._group_of, instance.sizes, durations, instance.alone, instance.access[1]
         return {
             "exam_count": instance.exams,
             "rooms": len(rooms),
@@ -135,6 +136,7 @@ class CompiledModel:
             "exams": _structs("dv_exam", *(column[self._order] for column in columns)),
             "room_seats": _ints(instance.room_seats),
             "room_penalties": _ints([room.penalty for room in rooms]),
+            "barred_rooms": _ints(~instance.access[0]),
             "exclusive": native.booleans(np.array([room.exclusive for room in rooms], bool)),
             "mixed_durations": instance.weights.mixed_durations,
             "split": instance.weights.split,

@@ -1,6 +1,5 @@
 """Reads an office's tables of sittings, rooms and durations."""
 
-import os
 import re
 from itertools import pairwise
 from typing import Any
@@ -10,14 +9,21 @@ import numpy as np
 
 from derivo import DataError
 from derivo_plugins.timetabling.facilities import Calendar, Room, Sitting, checked_penalty
-from derivo_plugins.timetabling.instance import MAX_ROOMS, MAX_SLOTS, Instance
-from derivo_plugins.timetabling.sheets import HOURS, NO, YES, Sheet, whole_number
+from derivo_plugins.timetabling.instance import Instance
+from derivo_plugins.timetabling.sheets import HOURS, NO, NOUNS, YES, Sheet, plain, whole_number
 
 DAY_MINUTES = 24 * 60
 _TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum)( seats| capacity)?:?", re.IGNORECASE)
 """A row that adds up the others is no room."""
+_TITLE = re.compile(f"({NOUNS['exam']})?(title|name)")
 _ANSWERS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
 MAX_CLOSURES = 50_000
+MAX_GAP_DAYS = 300
+
+
+def _minutes_in(table: Sheet, column: Any) -> list[int]:
+    unit = "h" if re.search(r"hour|hrs?\b|\bh\b", column.name.lower()) else ""
+    return table.values(column, lambda text: _minutes(re.sub(r"^[\d.,]+$", rf"\g<0>{unit}", text)))
 
 
 def _minutes(text: str) -> int:
@@ -44,10 +50,12 @@ def _answer(text: str) -> bool | None:
     return _ANSWERS.get(text.lower())
 
 
-def read_calendar(path: str | os.PathLike[str], sheet: str | None = None) -> Calendar:
+def read_calendar(table: Sheet) -> Calendar:
     """A row for each sitting: date, start, minutes (or end), and perhaps penalty."""
-    table = Sheet.short(path, sheet, MAX_SLOTS)
-    dates, times = table.required("date"), table.required("start")
+    dates, times = table.required("date", filled=False), table.required("start")
+    dates = dates.mask(dates == "").ffill()  # a day's sittings may share a merged cell
+    if dates.isna().any():
+        raise DataError(f"{table.place(dates.index[0])}: the column '{dates.name}' is empty.")
     starts, spans = table.moments(dates, times), times.str.extract(HOURS)["end"]
     if table.header("minutes") is None and (table.header("end") or spans.notna().all()):
         last = table.required("end") if table.header("end") else spans.rename(str(times.name))
@@ -56,7 +64,7 @@ def read_calendar(path: str | os.PathLike[str], sheet: str | None = None) -> Cal
             raise DataError(f"{table.place(early.idxmax())}: the sitting ends before it starts.")
         minutes = ((ends - starts).dt.total_seconds() // 60).astype(int).tolist()
     else:
-        minutes = table.values(table.required("minutes"), _minutes)
+        minutes = _minutes_in(table, table.required("minutes"))
     penalties = table.values(table.optional("penalty"), _penalty)
     sittings = map(Sitting, (start.to_pydatetime() for start in starts), minutes, penalties)
     rows = sorted(zip(sittings, starts.index, strict=True), key=lambda pair: pair[0].start)
@@ -66,14 +74,16 @@ def read_calendar(path: str | os.PathLike[str], sheet: str | None = None) -> Cal
                 f"{table.path}, rows {row} and {next_row}: the sittings of {earlier} and {later} "
                 "overlap, so a student could be due at both. Shorten or remove one."
             )
+        if (days := (later.start - earlier.start).days) > MAX_GAP_DAYS:
+            raise DataError(
+                f"{table.path}, rows {row} and {next_row}: no sitting lies in the {days} days from "
+                f"{earlier} to {later}. Is a year mistyped? The limit is {MAX_GAP_DAYS} days."
+            )
     return Calendar(sitting for sitting, _ in rows)
 
 
-def read_rooms(
-    path: str | os.PathLike[str], instance: Instance, sheet: str | None = None
-) -> Instance:
+def read_rooms(table: Sheet, instance: Instance) -> Instance:
     """The instance with a table of room and seats, and perhaps penalty, shared and closed."""
-    table = Sheet.short(path, sheet, MAX_ROOMS)
     names = table.required("room")
     if (again := names.str.casefold().duplicated()).any():
         raise DataError(f"{table.place(again.idxmax())}: '{names[again].iloc[0]}' is listed twice.")
@@ -82,6 +92,7 @@ def read_rooms(
     shared, exclusive = (table.values(table.optional(r), _answer) for r in ("shared", "exclusive"))
     single = (one is False or bool(other) for one, other in zip(shared, exclusive, strict=True))
     rooms = map(Room, names, seats, penalties, single, _closures(table, instance))
+    table.refuse_ignored_dates("closed", "available")
     return instance.with_rooms(
         room for room in rooms if room.seats and not _TOTAL.fullmatch(room.name)
     )
@@ -110,17 +121,21 @@ def _closures(table: Sheet, instance: Instance) -> list[list[int]]:
     return [np.flatnonzero(row).tolist() for row in closed]
 
 
-def read_durations(
-    path: str | os.PathLike[str], instance: Instance, sheet: str | None = None
-) -> Instance:
-    """The instance with a table of exam and minutes. Exams that nobody sits are passed over."""
-    table = Sheet.short(path, sheet)
-    return with_durations(instance, table, table.required("exam"), table.required("minutes", False))
+def read_exams(table: Sheet, instance: Instance) -> Instance:
+    """The instance with a table of exam, minutes and perhaps title. Exams that nobody sits are
+    passed over.
+    """
+    exams = table.required("exam")
+    instance = with_durations(instance, table, exams, table.required("minutes", False))
+    if header := next((each for each in table.free if _TITLE.fullmatch(plain(each))), None):
+        titles = dict(zip(map(instance.find, exams), table.take(header), strict=True))
+        return attrs.evolve(instance, titles=tuple(map(titles.__getitem__, range(instance.exams))))
+    return instance
 
 
 def with_durations(instance: Instance, table: Sheet, exams: Any, lengths: Any) -> Instance:
     durations, lengths = np.zeros(instance.exams, np.int64), lengths[lengths != ""]
-    given = zip(lengths.index, exams[lengths.index], table.values(lengths, _minutes), strict=True)
+    given = zip(lengths.index, exams[lengths.index], _minutes_in(table, lengths), strict=True)
     for row, name, minutes in given:
         if (exam := instance.find(name)) is not None:
             if durations[exam] not in (0, minutes):

@@ -17,7 +17,14 @@ from derivo_plugins.timetabling import picture, publishing
 from derivo_plugins.timetabling.repairing import Move, Repairer
 from derivo_plugins.timetabling.solver import Solver, Unsolved
 from derivo_plugins.timetabling.timetable import Timetable
-from derivo_plugins.timetabling.timetable_files import check_format, read_timetable, write_timetable
+from derivo_plugins.timetabling.timetable_files import (
+    Published,
+    check_format,
+    read_timetable,
+    write_timetable,
+)
+
+_Reseated = list[tuple[str, str, str, str]]
 
 NOT_A_SOLUTION = 1
 LOG_SECONDS = 5
@@ -33,6 +40,7 @@ class Outputs:
     files: dict[str, Path]
     """By the option that names each."""
     as_json: bool
+    seats: publishing.Seats = publishing.NO_SEATS
 
     @staticmethod
     def of(options: dict[str, Any], *inputs: Path | None) -> "Outputs":
@@ -48,6 +56,13 @@ class Outputs:
                 raise DataError(f"Cannot write {path}: its folder is missing or read-only.")
             taken.append(path.resolve())
         return Outputs(files, options["as_json"])
+
+    def keeping(self, published: Published, path: Path) -> "Outputs":
+        """What the office has told its students, and what it has added to its file."""
+        for key, file in self.files.items():
+            if file.resolve() == path.resolve() and (published.has_additions or key != "out"):
+                raise SettingError(f"--{key} would overwrite {path}. Name another file.")
+        return attrs.evolve(self, seats=published.seats)
 
     def score(self, scored: Timetable) -> NoReturn:
         for fault in (faults := list(scored.faults())):
@@ -72,14 +87,18 @@ class Outputs:
             click.echo(f"Interrupted: {found}.", err=True)
             status = INTERRUPTED
         changes = solver.changes() if isinstance(solver, Repairer) and solver.best.valid else []
-        sheets = {"Moves": _move_rows(changes)} if isinstance(solver, Repairer) else {}
+        moved = {move.exam for move in changes}
+        reseated = [
+            each for each in publishing.reseated(solver.best, self.seats) if each[0] not in moved
+        ]
+        sheets = {"Moves": _move_rows(changes, reseated)} if isinstance(solver, Repairer) else {}
         self._harmless(solver, status)._write(solver.best, **sheets)
         if self.as_json:
-            click.echo(json.dumps(_search_record(solver, changes)))
+            click.echo(json.dumps(_search_record(solver, changes, reseated)))
         else:
             if out is None and solver.best.valid:
                 click.echo(publishing.as_csv(publishing.exam_rows(solver.best)), nl=False)
-            lines = _move_lines(changes) if sheets and solver.best.valid else []
+            lines = _move_lines(changes, reseated) if sheets and solver.best.valid else []
             click.echo(
                 "\n".join([*lines, f"{_verdict(solver.best)} Seed {solver.seed}."]), err=not out
             )
@@ -103,9 +122,11 @@ class Outputs:
 
     def _write(self, timetable: Timetable, **sheets: publishing.Table) -> None:
         if out := self.files.get("out"):
-            write_timetable(timetable, out, **sheets)
+            write_timetable(timetable, out, self.seats, **sheets)
         if students := self.files.get("students"):
-            publishing.write_tables(students, Students=publishing.student_rows(timetable))
+            publishing.write_tables(
+                students, Students=publishing.student_rows(timetable, self.seats)
+            )
         if drawing := self.files.get("picture"):
             picture.save(timetable, drawing)
 
@@ -151,7 +172,7 @@ def _record(timetable: Timetable) -> dict[str, Any]:
     return timetable.summary() | {"hardships": publishing.hardships(timetable), "columns": columns}
 
 
-def _search_record(solver: Solver, changes: list[Move]) -> dict[str, Any]:
+def _search_record(solver: Solver, changes: list[Move], reseated: _Reseated) -> dict[str, Any]:
     best = solver.best
     record = _record(best) | {
         "left_over": [best.instance.names[exam] for exam in best.unplaced],
@@ -169,18 +190,22 @@ def _search_record(solver: Solver, changes: list[Move]) -> dict[str, Any]:
             for exam, before, after in changes
             if before and after
         ],
+        "reseated": [
+            dict(zip(("exam", "student", "from", "to"), each, strict=True)) for each in reseated
+        ],
         "added": [move.exam for move in changes if move.before is None],
         "cancelled": [move.exam for move in changes if move.after is None],
     }
 
 
-def _move_rows(changes: list[Move]) -> list[list[str]]:
-    rows = ([exam, str(old or "new"), str(new or "cancelled")] for exam, old, new in changes)
+def _move_rows(changes: list[Move], reseated: _Reseated) -> list[list[str]]:
+    rows = [[exam, str(old or "new"), str(new or "cancelled")] for exam, old, new in changes]
+    rows += [[f"{exam}, student {who}", old, new] for exam, who, old, new in reseated]
     return [["exam", "from", "to"], *rows]
 
 
-def _move_lines(changes: list[Move]) -> list[str]:
-    lines = [f"{exam}: {before} -> {after}" for exam, before, after in _move_rows(changes)[1:]]
+def _move_lines(changes: list[Move], reseated: _Reseated) -> list[str]:
+    lines = [f"{what}: {old} -> {new}" for what, old, new in _move_rows(changes, reseated)[1:]]
     return [*lines, f"Exams moved: {sum(all(move[1:]) for move in changes)}."]
 
 
@@ -194,6 +219,8 @@ def _verdict(scored: Timetable) -> str:
     if len(scored.parts) > 1:
         parts = ", ".join(f"{name} {part}" for name, part in scored.parts.items())
         lines.append(f"Parts of the penalty: {parts}")
+    if calendar := instance.calendar:
+        lines.append(f"Sittings: {calendar.sittings[0]} to {calendar.sittings[-1]}")
     lines.append(
         f"Clash-free: {instance.exams} exams in {instance.slots} slots, penalty "
         f"{scored.penalty}, cost {scored.cost:.4f} for each of {instance.students} students."

@@ -14,8 +14,9 @@ from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_BLUES, _ORANGE, _RED, _GREY = ("#74a7d4", "#b5d1ea"), "#e08a2e", "#c8312b", "#9aa3ab"
+_BLUE, _ORANGE, _RED, _GREY = "#a5c7e6", "#e08a2e", "#c8312b", "#9aa3ab"
 _CENTRED = {"ha": "center", "va": "center", "fontsize": 5, "parse_math": False}
+_OUTLINED: Any = {"edgecolors": "white", "linewidths": 0.4}
 _LABELS_PER_INCH = 3
 _LABELLED_SHARE = 0.04  # of the fullest slot
 
@@ -34,7 +35,7 @@ def save(timetable: Timetable, path: Path) -> None:
     from matplotlib.figure import Figure
 
     instance, content = timetable.instance, io.BytesIO()
-    size = np.clip((instance.slots / _LABELS_PER_INCH, len(instance.rooms) / 3), (12, 8), 40)
+    size = np.clip((instance.slots / _LABELS_PER_INCH, len(instance.rooms) * 0.9), (12, 8), 40)
     figure = Figure(figsize=tuple(size), dpi=150, layout="constrained")
     draw(timetable, figure)
     with warnings.catch_warnings():  # a name in a script that the font lacks shows as boxes
@@ -57,8 +58,15 @@ def _label(timetable: Timetable, axes: Any) -> None:
         axes.locator_params("x", integer=True)
         return
     _, firsts, counts = np.unique(instance.calendar.days, return_index=True, return_counts=True)
-    dates = [f"{instance.calendar.sittings[slot].start:%a %d %b}" for slot in firsts]
-    axes.set_xticks(firsts + (counts - 1) / 2, dates, fontsize=8, rotation=90 * (len(dates) > 15))
+    sittings = instance.calendar.sittings
+    upright = 90 * (len(firsts) > 1.8 * axes.figure.get_figwidth())
+    form = "%a %d %b" if upright else "%a\n%d %b"
+    dates = [f"{sittings[slot].start:{form}}" for slot in firsts]
+    axes.set_xticks(firsts + (counts - 1) / 2, dates, fontsize=8, rotation=upright)
+    if instance.slots <= _LABELS_PER_INCH * axes.figure.get_figwidth():
+        starts = axes.secondary_xaxis("top")
+        starts.set_xticks(range(instance.slots), [f"{s.start:%H:%M}" for s in sittings], fontsize=6)
+        starts.tick_params(length=0)
     for first in firsts[1:]:
         axes.axvline(first - 0.5, color=_GREY, linewidth=0.6)
 
@@ -69,7 +77,7 @@ def _draw_rooms(timetable: Timetable, axes: Any) -> None:
 
     instance, faulty = timetable.instance, _faulty(timetable)
     shape = instance.slots, len(instance.rooms)
-    tops, depths = np.zeros(shape), np.zeros(shape, int)
+    tops = np.zeros(shape)
     inches = axes.figure.get_size_inches() / shape
     outlines, colours = [], []
     for exam, room, students in timetable.seating.tolist():
@@ -77,14 +85,13 @@ def _draw_rooms(timetable: Timetable, axes: Any) -> None:
         left, right, low = slot - 0.46, slot + 0.46, room - 0.45 + tops[slot, room]
         outlines.append([(left, low), (right, low), (right, low + height), (left, low + height)])
         tops[slot, room] += height
-        depths[slot, room] += 1
         wrong = (
             exam in faulty or slot in instance.rooms[room].closed or tops[slot, room] > 0.9 + 1e-9
         )
-        colours.append(_RED if wrong else _BLUES[depths[slot, room] % 2])
-        if inches[0] * _LABELS_PER_INCH >= 0.99 and height * inches[1] > 0.12:
+        colours.append(_RED if wrong else _BLUE)
+        if inches[0] * _LABELS_PER_INCH >= 0.99 and height * inches[1] > 0.1:
             axes.text(slot, low + height / 2, instance.names[exam][:8], **_CENTRED)
-    axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
+    axes.add_collection(PolyCollection(outlines, facecolors=colours, **_OUTLINED))
     axes.scatter(*np.nonzero(instance.room_seats < 0), marker="x", color=_GREY)
     names = [f"{room.name[:24]} ({room.seats})" for room in instance.rooms]
     axes.set_yticks(range(len(names)), names, fontsize=8, parse_math=False)
@@ -97,7 +104,7 @@ def _draw_slots(timetable: Timetable, axes: Any) -> None:
 
     instance, loads = timetable.instance, timetable.loads
     faulty = _faulty(timetable)
-    tops, depths = np.zeros(instance.slots), np.zeros(instance.slots, int)
+    tops = np.zeros(instance.slots)
     roomy = instance.slots <= _LABELS_PER_INCH * axes.figure.get_figwidth()
     outlines, colours = [], []
     for exam in np.argsort(-instance.sizes, kind="stable"):
@@ -105,11 +112,11 @@ def _draw_slots(timetable: Timetable, axes: Any) -> None:
             continue
         size, left, right, low = instance.sizes[exam], slot - 0.46, slot + 0.46, tops[slot]
         outlines.append([(left, low), (right, low), (right, low + size), (left, low + size)])
-        colours.append(_RED if exam in faulty else _BLUES[depths[slot] % 2])
+        colours.append(_RED if exam in faulty else _BLUE)
         if roomy and size >= _LABELLED_SHARE * loads.max() > 0:
             axes.text(slot, low + size / 2, instance.names[exam][:8], **_CENTRED)
-        tops[slot], depths[slot] = low + size, depths[slot] + 1
-    axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
+        tops[slot] = low + size
+    axes.add_collection(PolyCollection(outlines, facecolors=colours, **_OUTLINED))
     if (instance.seats < UNLIMITED).all():
         edges = np.arange(instance.slots + 1) - 0.5
         axes.stairs(instance.seats, edges, baseline=None, color=_ORANGE, label="Seats")

@@ -2,12 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from string import ascii_uppercase
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,11 @@ from derivo_plugins.timetabling.timetable import UNPLACED, Timetable
 Table: TypeAlias = Iterable[Sequence[Any]]
 """Rows, of which the first is the header."""
 
-FIRST_SHEET = "Timetable"
+Seats: TypeAlias = Mapping[int, Mapping[str, str]]
+"""For exams that were split, the room that each student was given."""
+
+NO_SEATS: Seats = MappingProxyType({})
+STUDENTS_SHEET = "Students"
 SHEET_ROWS = 1_000_000
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
@@ -26,7 +31,7 @@ _FORMULA_STARTS = tuple("=+-@\t\r")
 def _header(timetable: Timetable) -> list[str]:
     instance = timetable.instance
     when = ["date", "start", "end"] if instance.calendar else ["slot"]
-    return ["exam", *when, *["room"] * bool(instance.rooms)]
+    return ["exam", *["title"] * bool(instance.titles), *when, *["room"] * bool(instance.rooms)]
 
 
 def _shares(timetable: Timetable) -> Iterator[tuple[int, list[Any], int]]:
@@ -39,8 +44,9 @@ def _shares(timetable: Timetable) -> Iterator[tuple[int, list[Any], int]]:
             sitting = instance.calendar.sittings[slot]
             length = timedelta(minutes=int(instance.durations[exam]) or sitting.minutes)
             when = [sitting.start.date(), sitting.start.time(), (sitting.start + length).time()]
+        names = instance.names[exam], *instance.titles[exam : exam + 1]
         for room, students in timetable.rooms_of(exam) or [("", int(instance.sizes[exam]))]:
-            yield exam, [instance.names[exam], *when, *[room] * bool(instance.rooms)], students
+            yield exam, [*names, *when, *[room] * bool(instance.rooms)], students
 
 
 def exam_rows(timetable: Timetable) -> Table:
@@ -48,15 +54,50 @@ def exam_rows(timetable: Timetable) -> Table:
     yield from ([*cells, students] for _, cells, students in _shares(timetable))
 
 
-def student_rows(timetable: Timetable) -> Table:
-    """Each student's exams in order. A split exam's students fill its rooms in their order."""
+def room_rows(timetable: Timetable) -> Table:
+    """For invigilators: each room's exams in order."""
+    header, *rows = ([room, *cells, count] for *cells, room, count in exam_rows(timetable))
+    places = {room.name: place for place, room in enumerate(timetable.instance.rooms)}
+    yield header
+    yield from sorted(rows, key=lambda row: places.get(row[0], len(places)))
+
+
+def _by_room(timetable: Timetable, exam: int, earlier: Mapping[str, str]) -> list[int]:
+    """The exam's students in the order of its rooms. Those with no earlier one go by their IDs."""
+    instance = timetable.instance
+    students, shares = instance.students_of(exam).tolist(), dict(timetable.rooms_of(exam))
+    if not earlier:
+        return list(students)
+    rooms: dict[str, list[int]] = {room: [] for room in shares}
+    others: list[int] = []
+    for student in students:
+        room = earlier.get(str(instance.student_names[student]), "")
+        (rooms[room] if room in rooms and len(rooms[room]) < shares[room] else others).append(
+            student
+        )
+    waiting = iter(others)
+    filled = ([*own, *islice(waiting, shares[room] - len(own))] for room, own in rooms.items())
+    return [*chain.from_iterable(filled), *waiting]
+
+
+def reseated(timetable: Timetable, seats: Seats) -> Iterator[tuple[str, str, str, str]]:
+    """The exam, the student and the two rooms, for each student who cannot keep a seat."""
+    instance = timetable.instance
+    for exam, earlier in seats.items():
+        rooms = chain.from_iterable([room] * count for room, count in timetable.rooms_of(exam))
+        for student, room in zip(_by_room(timetable, exam, earlier), rooms, strict=False):
+            if (old := earlier.get(name := str(instance.student_names[student]), room)) != room:
+                yield instance.names[exam], name, old, room
+
+
+def student_rows(timetable: Timetable, seats: Seats = NO_SEATS) -> Table:
+    """Each student's exams in order."""
     instance = timetable.instance
     own: list[list[list[Any]]] = [[] for _ in range(instance.students)]
-    seated = np.zeros(instance.exams, np.int64)
+    waiting = [iter(_by_room(timetable, at, seats.get(at, {}))) for at in range(instance.exams)]
     for exam, cells, count in _shares(timetable):
-        for student in instance.students_of(exam)[seated[exam] :][:count]:
+        for student in islice(waiting[exam], count):
             own[student].append(cells)
-        seated[exam] += count
     yield ["student", *_header(timetable)]
     for name, exams in zip(instance.student_names, own, strict=True):
         yield from ([str(name), *cells] for cells in exams)

@@ -49,7 +49,7 @@ def read_instance(
     from derivo_plugins.timetabling.enrolments import find_enrolments
 
     named = [name for name in (student_column, exam_column) if name and "+" not in name]
-    table = Sheet(path, sheet, *named)
+    table = Sheet(path, sheet, "enrolments", *named)
     minutes = table.optional("minutes") if durations else None
     students, exams, columns = find_enrolments(table, student_column, exam_column)
     (student_numbers, student_names), (exam_numbers, names) = map(_numbered, (students, exams))

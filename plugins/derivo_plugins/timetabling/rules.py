@@ -6,13 +6,13 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-RuleKind: TypeAlias = Literal["pin", "bar", "together", "apart", "before", "alone"]
+RuleKind: TypeAlias = Literal["pin", "bar", "together", "apart", "before", "alone", "in", "not in"]
 
 
 @attrs.frozen
 class ExamRule:
-    """`targets` are the slots of a pin or a bar, and otherwise the other exams. Exams that must be
-    together or apart, and have no targets, must be so among themselves.
+    """`targets` are the slots of a pin or a bar, the rooms of in or not in, and otherwise the other
+    exams. Exams that must be together or apart, and have no targets, must be so among themselves.
     """
 
     kind: RuleKind

@@ -20,19 +20,34 @@ NOUNS = {
     "slot": "(time)?slot|period|session|sitting",
     "rule": "rule|constraint",
     "other": "other(exam)?|exam2|secondexam|with|value|when|target",
-    "date": "(exam)?date|day|from",
-    "until": "until|to|(end|last)date",
-    "start": "start(time)?|time|begin",
+    "date": "(exam|start|first|from)?date|(date)?from",
+    "until": "(date)?(until|to)|(end|last|to|until)date",
+    "start": "start(time)?|time|begin|ampm|(part|time)ofday",
     "end": "end(time)?|finish",
-    "minutes": "min(ute)?|(exam)?(duration|length)(in)?(min(ute)?)?",
+    "minutes": "min(ute)?|(exam)?(duration|length)(in)?(min(ute)?|hour|hr|h)?",
     "room": "room|venue|hall|location",
     "seats": "seat|(exam|seating)?capacity|place|size",
     "penalty": "penalty|cost",
     "shared": "shared",
     "exclusive": "exclusive",
-    "closed": "(closed|unavailable|notavailable)(on|dates?)?",
-    "available": "(available|availability|open)(on|dates?)?",
+    "closed": "(dates?|days?)?(closed|unavailable|notavailable)(on|dates?)?",
+    "available": "(dates?|days?)?(available|availability|open)(on|dates?)?",
 }
+_SECOND_BEST = {"date": "day"}
+_TITLES = {
+    "enrolments": "(student )?(enrol+ments?|registrations?|entries)",
+    "calendar": "(exam )?(calendar|sessions|sittings|slots|periods)",
+    "rooms": "(exam )?(rooms|venues)",
+    "exams": "exams|modules|durations",
+    "rules": "rules|constraints",
+    "timetable": "timetable",
+}
+"""What the sheets of one workbook are called."""
+_REMARK = re.compile("note|comment|remark|reason|description|updated|added|created|requested")
+_WHEN = re.compile(
+    r"\d([/.-])\d\d?\1\d\d|\d [a-z]{3,9} \d{4}|^(\d\d?:\d\d|[ap]m|morning|afternoon|evening)$",
+    re.IGNORECASE,
+)
 YES, NO = {"x", "1", "y", "yes", "true", "✓", "✔"}, {"0", "n", "no", "false", "-"}
 MAX_SHORT_BYTES, MAX_SHORT_ROWS = 20_000_000, 500_000
 HOURS = re.compile(
@@ -72,34 +87,57 @@ def fitting(role: str, headers: list[str]) -> list[str]:
         fits = re.compile(f"({NOUNS[role]})s?({suffixes})").fullmatch
         if found := [each for each in headers if fits(plain(each))]:
             return found
-    return []
+    return [each for each in headers if plain(each) == _SECOND_BEST.get(role)]
 
 
 class Sheet:
     """Every cell is text, and rows go by their numbers in the file."""
 
     def __init__(
-        self, path: str | os.PathLike[str], sheet: str | None = None, *expected: str
+        self, path: str | os.PathLike[str], sheet: str | None, kind: str, *expected: str
     ) -> None:
         from derivo_plugins.tables import read_table
 
-        self.path = Path(path)
-        self.table = read_table(self.path, as_text=True, expected=expected, sheet=sheet)
+        self.path, option = Path(path), "sheet" if kind == "enrolments" else f"{kind}_sheet"
+        self.table = read_table(
+            self.path, True, expected, sheet, usual_title=_TITLES[kind], option=option
+        )
         self.free = list(map(str, self.table.columns))
         """The headers that have no role yet."""
 
     @staticmethod
     def short(
-        path: str | os.PathLike[str], sheet: str | None, most_rows: int = MAX_SHORT_ROWS
+        path: str | os.PathLike[str], sheet: str | None, kind: str, most_rows: int = MAX_SHORT_ROWS
     ) -> "Sheet":
         """Any table but the enrolments. A workbook may hold those too, and so be large."""
         is_text = (path := Path(path)).is_file() and path.suffix.lower() not in (".xlsx", ".xlsm")
         if is_text and path.stat().st_size > MAX_SHORT_BYTES:
             raise DataError(f"{path} is larger than the limit of {MAX_SHORT_BYTES:,} bytes.")
-        short = Sheet(path, sheet)
+        short = Sheet(path, sheet, kind)
         if (rows := len(short.table)) > most_rows:
             raise DataError(f"{path} has {rows:,} rows. The limit is {most_rows:,}.")
         return short
+
+    @property
+    def ignored(self) -> list[str]:
+        """The headers that have no role, but something under them."""
+        return [header for header in self.free if self.table[header].notna().any()]
+
+    def account(self) -> str:
+        """Which columns were read."""
+        read = ", ".join(repr(each) for each in self.table.columns if each not in self.free)
+        ignored = ", ".join(map(repr, self.ignored))
+        return f"{self.path}: read {read}{ignored and '; ignored '}{ignored}."
+
+    def refuse_ignored_dates(self, *roles: str) -> None:
+        """To pass over them would be to break a rule unseen."""
+        for header in self.ignored:
+            cells = self.table[header].dropna().astype(str)
+            if not _REMARK.search(plain(header)) and cells.map(_WHEN.search).notna().mean() > 0.5:
+                raise DataError(
+                    f"{self.path}: what does the column '{header}' say? Head it "
+                    f"{' or '.join(map(repr, roles))}, or 'note' to have it ignored."
+                )
 
     def take(self, header: str, filled: bool = False) -> "pd.Series[str]":
         if header in self.free:

@@ -175,7 +175,7 @@ class Timetable:
         instance, (exams, _, students) = self.instance, self.seating.T
         rooms = np.bincount(exams, minlength=instance.exams)
         wrong = (np.bincount(exams, students, instance.exams) != instance.sizes) | (rooms == 0)
-        wrong |= (rooms > 1) & (not instance.splits)
+        wrong |= rooms > instance.most_rooms
         return np.flatnonzero(wrong & (self.slots != UNPLACED) & bool(instance.rooms))
 
     @cached_property
@@ -202,16 +202,29 @@ class Timetable:
 
     @cached_property
     def broken(self) -> list[ExamRule]:
-        """The rules that exams coincide, differ or come in order, which they do not."""
-        holds, slots = {"together": eq, "apart": ne, "before": lt}, self.slots.tolist()
-        return [
-            rule
-            for rule in self.instance.rules
-            if any(
-                UNPLACED not in (slots[a], slots[b]) and not holds[rule.kind](slots[a], slots[b])
-                for a, b in rule.pairs()
-            )
-        ]
+        """The rules on rooms, and on exams that coincide, differ or come in order, that fail."""
+        rules = self.instance.rules
+        return [rule for rule in rules if rule.kind not in ("pin", "bar") and self.breaks(rule)]
+
+    def breaks(self, rule: ExamRule) -> bool:
+        """A room that is shared in spite of a rule is among the `crowded` instead."""
+        slots, rows = self._slot_list, self._first_rows
+        if rule.kind in ("pin", "bar", "in", "not in"):
+            if rule.kind in ("pin", "bar"):
+                used = {slots[exam] for exam in rule.exams} - {UNPLACED}
+            else:
+                used = {r for at in rule.exams for r in self.seating[rows[at] : rows[at + 1], 1]}
+            named = used.intersection(rule.targets)
+            return named != used if rule.kind in ("pin", "in") else bool(named)
+        holds = {"together": eq, "apart": ne, "before": lt}
+        return any(
+            UNPLACED not in (slots[a], slots[b]) and not holds[rule.kind](slots[a], slots[b])
+            for a, b in rule.pairs()
+        )
+
+    @cached_property
+    def _slot_list(self) -> list[int]:
+        return list(self.slots.tolist())
 
     def students_in(self, one: int, other: int) -> list[str]:
         """Those who sit both exams."""
@@ -242,7 +255,8 @@ class Timetable:
             loads, seats = self.loads[slot], instance.seats[slot]
             yield f"{instance.when(slot).capitalize()} needs {loads} seats, but has {seats}."
         for exam in self.unseated:
-            wanted = "rooms" if instance.splits else "one room"
+            most = instance.most_rooms
+            wanted = "rooms" if most >= len(instance.rooms) > 1 else f"at most {most} room(s)"
             yield f"{names[exam]} needs {wanted} for its {instance.sizes[exam]} students."
         yield from self.crowded
         yield from (f"This rule is broken: {rule.text}." for rule in self.broken)

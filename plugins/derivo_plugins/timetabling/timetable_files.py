@@ -22,6 +22,9 @@ class Published(NamedTuple):
     """Without the exams, sittings and rooms that the instance no longer has."""
     places: dict[str, Place]
     """Of every exam that the file places."""
+    seats: publishing.Seats = publishing.NO_SEATS
+    has_additions: bool = False
+    """The file may hold more than derivo would write."""
 
 
 class _Booking(NamedTuple):
@@ -37,38 +40,72 @@ def _slot(text: str) -> str:
     return "" if text in ("", str(UNPLACED)) else f"slot {whole_number(text)}"
 
 
-def _sheet(path: Path) -> Sheet:
-    if path.suffix.lower() == ".xlsx":
-        try:
-            return Sheet.short(path, publishing.FIRST_SHEET)
-        except DataError:
-            pass  # the office has made its own
-    return Sheet.short(path, None)
+def _lines(path: Path) -> Iterator[_Booking]:
+    for line, words in lines_of(path):
+        with located(line):
+            if len(words) < 2:
+                raise DataError("expected an exam and its slot.")
+            booking = _Booking(line, " ".join(words[:-1]), _slot(words[-1]))
+        yield booking
 
 
-def _bookings(path: Path, instance: Instance, keep_rooms: bool) -> Iterator[_Booking]:
-    if path.suffix.lower() == ".sol":
-        for line, words in lines_of(path):
-            with located(line):
-                if len(words) < 2:
-                    raise DataError("expected an exam and its slot.")
-                booking = _Booking(line, " ".join(words[:-1]), _slot(words[-1]))
-            yield booking
-        return
-    sheet = _sheet(path)
+def _rows(sheet: Sheet, instance: Instance, keep_rooms: bool) -> list[_Booking]:
+    path = sheet.path
     if keep_rooms and sheet.header("room") and not instance.rooms:
         raise SettingError(f"{path} has rooms, which would be lost without --rooms.")
     columns = [list(map(sheet.place, sheet.table.index)), list(sheet.required("exam"))]
     if instance.calendar and sheet.header("date"):
         moments = sheet.moments(sheet.required("date", False), sheet.optional("start"))
         columns.append(list(moments.dt.strftime("%Y-%m-%d %H:%M").fillna("")))
+        _require_durations(sheet, instance, columns[-1])
     elif sheet.header("date") and not sheet.header("slot"):
         raise SettingError(f"{path} has dates, so it needs its --calendar.")
     else:
         columns.append(sheet.values(sheet.required("slot", False), _slot))
     for role in ("room", "student") if instance.rooms else ():
         columns.append(sheet.values(sheet.optional(role), str))
-    yield from map(_Booking, *columns)
+    return list(map(_Booking, *columns))
+
+
+def _require_durations(sheet: Sheet, instance: Instance, starts: list[str]) -> None:
+    """Without them, a long exam could be moved to a short sitting."""
+    if instance.calendar and not instance.durations.any() and sheet.header("end"):
+        ends = {str(each): each.end for each in instance.calendar.sittings}
+        for start, end in zip(starts, sheet.times(sheet.required("end", False)), strict=True):
+            if (
+                start in ends
+                and end.total_seconds() < 3600 * ends[start].hour + 60 * ends[start].minute
+            ):
+                raise SettingError(
+                    f"In {sheet.path}, exams end before their sittings do. Give their durations "
+                    "with --exams."
+                )
+
+
+def _seats_in(path: Path, instance: Instance, split: list[int]) -> publishing.Seats:
+    """From the workbook's sheet of students, if it still has one."""
+    if not split or path.suffix.lower() != ".xlsx":
+        return {}
+    try:
+        sheet = Sheet(path, publishing.STUDENTS_SHEET, "timetable")
+        columns = [sheet.required(role, False) for role in ("exam", "student", "room")]
+    except DataError:
+        return {}
+    seats: dict[int | None, dict[str, str]] = {exam: {} for exam in split}
+    for name, student, room in zip(*columns, strict=True):
+        seats.get(instance.find(name), {})[student] = room
+    return {exam: seats[exam] for exam in split}
+
+
+def _without_leavers(
+    instance: Instance, seating: dict[int, dict[int, int]], seats: publishing.Seats
+) -> None:
+    """They give up their own seats, so that nobody else need change rooms."""
+    for exam, rooms in seats.items():
+        staying = {str(instance.student_names[each]) for each in instance.students_of(exam)}
+        freed = Counter(room for student, room in rooms.items() if student not in staying)
+        for room, count in seating[exam].items():
+            seating[exam][room] = max(count - freed[instance.rooms[room].name], 0)
 
 
 def read_timetable(path: str | os.PathLike[str], instance: Instance) -> Timetable:
@@ -90,7 +127,9 @@ def read_published(
     rooms = {room.name.casefold(): number for number, room in enumerate(instance.rooms)}
     slots, places = np.full(instance.exams, UNPLACED), dict[str, Place]()
     seating: dict[int, dict[int, int]] = defaultdict(dict)
-    for line, name, when, room_name, students in _bookings(path, instance, not strict):
+    sheet = None if path.suffix.lower() == ".sol" else Sheet.short(path, None, "timetable")
+    bookings = _rows(sheet, instance, not strict) if sheet else _lines(path)
+    for line, name, when, room_name, students in bookings:
         with located(line):
             exam = instance.number_of(name) if strict else instance.find(name)
             slot = numbers.get(when, UNPLACED)
@@ -113,7 +152,11 @@ def read_published(
                 if room is not None:
                     seating[exam][room] = whole_number(students or "0")
     placed = {name: place for name, place in places.items() if place.when}
-    return Published(Timetable(instance, slots, _seated(instance, slots, seating)), placed)
+    seats = _seats_in(path, instance, [exam for exam in seating if len(seating[exam]) > 1])
+    _without_leavers(instance, seating, seats)
+    timetable = Timetable(instance, slots, _seated(instance, slots, seating))
+    additions = set(sheet.ignored if sheet else ()) - {"title", "end", "students"}
+    return Published(timetable, placed, seats, bool(additions) or path.suffix.lower() == ".xlsx")
 
 
 def _seated(
@@ -142,14 +185,19 @@ def _seated(
 def check_format(path: Path, instance: Instance) -> None:
     if path.suffix.lower() == ".sol" and instance.rooms:
         raise SettingError(f"{path} could not hold the rooms. Name a .csv or .xlsx file.")
-    if path.suffix.lower() == ".sln" and (instance.splits or not instance.rooms):
+    if path.suffix.lower() == ".sln" and (instance.most_rooms > 1 or not instance.rooms):
         raise SettingError(f"{path}: an .sln file goes only with an .exam file.")
 
 
 def write_timetable(
-    timetable: Timetable, path: str | os.PathLike[str], **sheets: publishing.Table
+    timetable: Timetable,
+    path: str | os.PathLike[str],
+    seats: publishing.Seats = publishing.NO_SEATS,
+    **sheets: publishing.Table,
 ) -> None:
-    """As `.sol`, `.sln`, `.xlsx` with any further sheets, or else CSV."""
+    """As `.sol`, `.sln`, `.xlsx` with any further sheets, or else CSV. Students keep their
+    `seats` of a `Published` timetable where they can.
+    """
     check_format(path := Path(path), timetable.instance)
     if path.suffix.lower() == ".sol":
         lines = (f"{exam} {slot}\n" for exam, slot in timetable.by_name().items())
@@ -159,8 +207,9 @@ def write_timetable(
     else:
         publishing.write_tables(
             path,
-            **{publishing.FIRST_SHEET: publishing.exam_rows(timetable)},
-            Students=publishing.student_rows(timetable),
+            Timetable=publishing.exam_rows(timetable),
+            **{publishing.STUDENTS_SHEET: publishing.student_rows(timetable, seats)},
             Summary=publishing.summary_rows(timetable),
+            **({"By room": publishing.room_rows(timetable)} if timetable.instance.rooms else {}),
             **sheets,
         )
