@@ -145,17 +145,8 @@ def _entrants(costs: Floats) -> int:
     return costs.size
 
 
-class _Memory:
-    def __init__(self, owner: object, start: Pointer, count: int, dtype: np.dtype[Any]) -> None:
-        self.owner = owner
-        self.__array_interface__ = {
-            "version": 3,
-            "shape": (count,),
-            "typestr": dtype.str,
-            "data": (int(ffi.cast("uintptr_t", start)), True),
-        }
-
-
 def view(owner: object, start: Pointer, count: int, dtype: DTypeLike) -> NDArray[Any]:
     """A read-only array over C memory, which keeps the memory's owner alive."""
-    return np.asarray(_Memory(owner, start, count, np.dtype(dtype)))
+    dtype, holder = np.dtype(dtype), ffi.gc(start, lambda _: owner)
+    content = memoryview(ffi.buffer(holder, count * dtype.itemsize)) if count else memoryview(b"")
+    return np.frombuffer(content.toreadonly(), dtype)

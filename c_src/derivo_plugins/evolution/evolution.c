@@ -71,18 +71,17 @@ dv_status dv_copy_out(const dv_evolution *evolution, dv_individuals out, const i
     return status;
 }
 
-/* Applies the operators in turn to the parents that have been picked. */
-static dv_status vary(dv_evolution *evolution, int64_t count) {
+/* Applies so many operators in turn to the parents in the rows that are picked. */
+static dv_status vary(dv_evolution *evolution, const dv_kernel *operators, int64_t steps,
+                      const int64_t *picked, int64_t count) {
     dv_individuals asked = evolution->search.asked, parents = evolution->search.population;
-    const int64_t *picked = evolution->picked;
-    if (!evolution->operator_count || !evolution->operators->picks ||
-        evolution->young.genomes->count) {
+    if (!steps || !operators->picks || evolution->young.genomes->count) {
         dv_clear(asked);
         DV_TRY(append_both(asked, parents, evolution->young, picked, count));
         parents = asked, picked = NULL;
     }
-    for (int64_t at = 0; at < evolution->operator_count; at++) {
-        dv_kernel step = evolution->operators[at];
+    for (int64_t at = 0; at < steps; at++) {
+        dv_kernel step = operators[at];
         dv_rows *out = step.in_place || picked ? asked.genomes : evolution->spare;
         out->count = step.in_place ? count : 0;
         DV_TRY(step.picks
@@ -98,16 +97,37 @@ static dv_status vary(dv_evolution *evolution, int64_t count) {
     return DV_OK;
 }
 
-dv_status dv_breed(dv_evolution *evolution) {
+static dv_status vary_exclusively(dv_evolution *evolution, const int64_t *order,
+                                  const int64_t *stops, int64_t count) {
+    dv_rows *children = evolution->search.asked.genomes, *dealt = evolution->dealt;
+    int64_t *picked = evolution->picked, last = evolution->operator_count;
+    dealt->count = 0;
+    for (int64_t at = 0; at <= last; at++) {
+        int64_t share = (at < last ? stops[at] : count) - dealt->count;
+        if (share <= 0)
+            continue;
+        DV_TRY(vary(evolution, evolution->operators + at, at < last, picked + dealt->count, share));
+        DV_TRY(dv_extend(dealt, children, 0, share));
+    }
+    for (int64_t at = 0; at < count; at++)
+        picked[order[at]] = at;
+    children->count = 0;
+    return dv_gather(children, dealt, NULL, picked, count);
+}
+
+dv_status dv_breed(dv_evolution *evolution, const int64_t *order, const int64_t *stops) {
     dv_individuals asked = evolution->search.asked;
     int64_t count = least(evolution->planned - evolution->bred, evolution->search.batch);
-    for (int64_t at = 0; at < count + count % 2; at++) {
-        int64_t member = evolution->chosen[evolution->bred + at];
+    int64_t parents = count + count % 2;
+    for (int64_t at = 0; at < parents; at++) {
+        int64_t member = evolution->chosen[evolution->bred + (order ? order[at] : at)];
         if (member < 0 || member >= evolution->search.size)
             return DV_BAD_INDEX;
         evolution->picked[at] = row_of(evolution, evolution->places[member]);
     }
-    DV_TRY(vary(evolution, count + count % 2));
+    DV_TRY(order ? vary_exclusively(evolution, order, stops, parents)
+                 : vary(evolution, evolution->operators, evolution->operator_count,
+                        evolution->picked, parents));
     asked.genomes->count = count;
     if (asked.genomes == asked.derivations)
         return DV_OK;
@@ -186,7 +206,7 @@ dv_status dv_ask(dv_search *search, int64_t most) {
     dv_evolution *evolution = (dv_evolution *)search;
     if (evolution->bred == evolution->planned)
         DV_TRY(dv_plan_brood(evolution, most));
-    return dv_breed(evolution);
+    return dv_breed(evolution, NULL, NULL);
 }
 
 dv_status dv_tell(dv_search *search) {

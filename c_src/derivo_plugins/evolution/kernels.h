@@ -7,8 +7,8 @@
 typedef struct {
     dv_search search; /* its `population` holds the parents */
     dv_individuals young;
-    dv_rows *spare; /* for genomes */
-    int64_t *homes; /* the search's: the row of the parent in each place */
+    dv_rows *spare, *dealt; /* for genomes */
+    int64_t *homes;         /* the search's: the row of the parent in each place */
 
     /* A step without an address is left to Python. A decoder is not needed for trees. */
     dv_kernel selection, decoder, replacement;
@@ -38,8 +38,9 @@ dv_status dv_copy_out(const dv_evolution *evolution, dv_individuals out, const i
 /* Starts a brood of at most `most`, and selects if it can. Parents come in pairs. */
 dv_status dv_plan_brood(dv_evolution *evolution, int64_t most);
 
-/* Makes the next batch, in the search's `asked`. */
-dv_status dv_breed(dv_evolution *evolution);
+/* Makes the next batch, in the search's `asked`. Unless it is NULL, `order` deals the batch's
+ * parents out: each operator acts alone, on those up to its stop, and the rest are copied. */
+dv_status dv_breed(dv_evolution *evolution, const int64_t *order, const int64_t *stops);
 
 dv_status dv_add_offspring(dv_evolution *evolution, dv_individuals batch);
 

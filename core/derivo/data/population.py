@@ -58,9 +58,10 @@ class Population:
     """The first objective, by which individuals rank unless a component asks for more."""
 
     def __attrs_post_init__(self) -> None:
-        self.costs = self.scores[:, 0].ravel()
-        for array in (self.scores, self.costs, *self.columns.values()):
-            array.setflags(write=False)
+        scores = self.scores
+        self.costs = scores.ravel() if scores.shape[1] == 1 else scores[:, 0].copy()
+        for array in (scores, self.costs, *self.columns.values()):
+            array.setflags(False)  # type: ignore[call-arg]  # a keyword takes twice as long
 
     def __len__(self) -> int:
         return len(self.scores)

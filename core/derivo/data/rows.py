@@ -30,8 +30,8 @@ def width_for(largest: int) -> int:
 
 def replacing(count: int, indices: Indices, newcomers: int) -> Indices:
     """The order that puts newcomers, numbered on from `count`, at the indices."""
-    order = np.arange(count)
-    order[indices] = np.arange(count, count + newcomers)
+    numbers = np.arange(count + newcomers)
+    (order := numbers[:count])[indices] = numbers[count:]
     return order
 
 

@@ -120,13 +120,19 @@ class Breeder(Context):
         finally:
             self.parents = None
 
-    def _varied_exclusively(self, parents: Population, acted: NDArray[np.bool_] | None) -> Rows:
-        """Deal the pairs out among the operators. Those left over are copied."""
-        pairs = self.rng.permutation(len(parents) // 2)
-        order = np.arange(2 * len(pairs)).reshape(-1, 2).take(pairs, 0).ravel()
+    def deal(self, count: int) -> tuple[Indices, list[int]]:
+        """For `exclusive` operators: an order of the parents, in pairs, and where each operator's
+        share of it stops. Those left over are copied.
+        """
+        pairs = np.arange(count - count % 2).reshape(-1, 2)
+        order = pairs.take(self.rng.permutation(len(pairs)), 0).ravel()
         shares = self.rng.multinomial(len(pairs), self._odds).tolist()
+        return order, [2 * total for total in accumulate(shares[:-1])]
+
+    def _varied_exclusively(self, parents: Population, acted: NDArray[np.bool_] | None) -> Rows:
+        order, stops = self.deal(len(parents))
         children, start = RowsJoiner(), 0
-        for number, stop in enumerate(accumulate(2 * share for share in shares[:-1])):
+        for number, stop in enumerate(stops):
             if stop > start:
                 self.parents = own = parents.take(order[start:stop])
                 children.add(varied := self._apply(number, own.genomes))
@@ -145,6 +151,8 @@ class Breeder(Context):
         after = self.derivations(self._children(number, before))
         changed = before.differences(after)
         encoded = self.encode(after.take(changed))
+        if not len(changed):
+            return genomes
         if not genomes.is_like(encoded):
             encoded = Rows(encoded.values, encoded.offsets, genomes.width)
         return genomes.replace(changed, encoded)

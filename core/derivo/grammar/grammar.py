@@ -242,8 +242,12 @@ class Grammar:
 
     def with_rules(self, rules: Iterable[Rule]) -> "Grammar":
         """A copy in which these rules replace their namesakes, or are added."""
-        merged = {**self.rules, **{rule.name: rule for rule in rules}}
-        return self.like(merged.values())
+        changed = {rule.name: rule for rule in rules}
+        grammar = self.like({**self.rules, **changed}.values())
+        is_laid_out = "tables" in vars(self) and self.genome is None
+        if is_laid_out and all(_shape(self.rules.get(n)) == _shape(changed[n]) for n in changed):
+            grammar.tables = self.tables.reweighted(changed.values())
+        return grammar
 
     def with_weights(self, weights: Mapping[str, Sequence[float]]) -> "Grammar":
         """A copy with new weights for the named rules, one for each production."""
@@ -301,6 +305,11 @@ class Grammar:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Grammar, (self.declared, self.source, self.indented, self.eager)
+
+
+def _shape(rule: Rule | None) -> object:
+    """All but its weights."""
+    return rule and [(each.symbols, each.parameter) for each in rule.productions]
 
 
 def _is_binary(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Lays a grammar out for the kernels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import copy
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -43,7 +44,7 @@ class Tables:
         if total >= 1 << 32:
             raise LimitError(f"The grammar's ranges hold more than {(1 << 32) - 1:,} numbers.")
         self.width = width_for(total - 1)
-        self.running_shares: list[float] = []
+        self.running_shares = [0.0] * len(self.productions)
         """For each production, the share of its rule's weight that it and those before it hold."""
 
         self.most_folded = 0
@@ -51,6 +52,9 @@ class Tables:
 
         if self._singles:
             self._check_size(start)
+        self._running_weights: list[float] = []
+        self._menus: list[list[tuple[int, list[int]]]] = []
+        """For each rule: where each of its menus starts, and the choices on it."""
         self._text = bytearray()
         self._arrays: dict[str, list[Any]] = {name: [] for name in _ELEMENTS}
         root = self._flatten(0, [Nonterminal(start)], depth=0)
@@ -59,6 +63,35 @@ class Tables:
         for each in self.ranges:
             self._add_range(each)
         self._publish(root, indented)
+        self._weigh(rules.values())
+
+    def reweighted(self, rules: Collection[Rule]) -> "Tables":
+        """A copy for these versions of some rules, which differ only in their weights."""
+        twin = copy.copy(self)
+        twin.productions, twin._running_weights = self.productions[:], self._running_weights[:]
+        twin.running_shares = self.running_shares[:]
+        twin._memory = {**self._memory, "rules": ffi.new("dv_rule[]", len(self.counts))}
+        ffi.memmove(twin._memory["rules"], self._memory["rules"], ffi.sizeof(self._memory["rules"]))
+        twin.pointer = ffi.new("dv_grammar *", self.pointer[0])
+        twin.pointer.rules = twin._memory["rules"]
+        for rule in rules:
+            first, count = self.firsts[self.rule_numbers[rule.name]], len(rule.productions)
+            twin.productions[first : first + count] = [(rule, each) for each in rule.productions]
+        twin._weigh(rules)
+        return twin
+
+    def _weigh(self, rules: Iterable[Rule]) -> None:
+        for rule in rules:
+            number, weights = self.rule_numbers[rule.name], [p.weight for p in rule.productions]
+            first, totals = self.firsts[number], list(accumulate(weights))
+            self.running_shares[first : first + len(totals)] = [t / totals[-1] for t in totals]
+            self._memory["rules"][number].weighted = min(weights) != max(weights)
+            for start, choices in self._menus[number]:
+                running = accumulate([float(weights[choice]) for choice in choices])
+                self._running_weights[start : start + len(choices)] = running
+        self.pointer.running_shares = shares = ffi.new("double[]", self.running_shares)
+        self.pointer.running_weights = offered = ffi.new("double[]", self._running_weights)
+        self._memory["weights"] = shares, offered
 
     def _flatten(self, rule: int, symbols: Sequence[Symbol], depth: int) -> tuple[Any, ...]:
         """Store a production's sites and text, and return its `dv_production`."""
@@ -124,31 +157,28 @@ class Tables:
             )
 
     def _add_rule(self, number: int, rule: Rule) -> None:
-        weights = [production.weight for production in rule.productions]
-        totals = list(accumulate(weights))
-        self.running_shares += [total / totals[-1] for total in totals]
+        first, count = self.firsts[number], len(rule.productions)
         self._arrays["productions"] += [
-            self._flatten(number, production.symbols if len(weights) > 1 else (), depth=1)
+            self._flatten(number, production.symbols if count > 1 else (), depth=1)
             for production in rule.productions
         ]
         offers, recursive = [], []
-        for place, production in enumerate(rule.productions, self.firsts[number]):
+        for choice, production in enumerate(rule.productions):
             names = [symbol.name for symbol in production.nonterminals()]
             below = max(map(self._min_heights.__getitem__, names)) if names else 0
-            offers.append((1 + below, place, float(production.weight)))
+            offers.append((1 + below, choice))
             if not self._unbounded.isdisjoint(names):
                 recursive.append(offers[-1])
-        span = (self.firsts[number], len(weights))
-        menus = (self._add_menu(offers), self._add_menu(recursive))
-        weighted = min(weights) != max(weights)
-        self._arrays["rules"].append((*span, self._min_heights[rule.name], weighted, *menus))
+        self._menus.append([])
+        menus = (self._add_menu(first, offers), self._add_menu(first, recursive))
+        self._arrays["rules"].append((first, count, self._min_heights[rule.name], False, *menus))
 
-    def _add_menu(self, offers: list[tuple[int, int, float]]) -> tuple[int, int]:
-        """Each offer is a production's least height, its number and its weight."""
+    def _add_menu(self, first: int, offers: list[tuple[int, int]]) -> tuple[int, int]:
+        """Each offer is a production's least height and its place in the rule."""
         offers.sort()
         start = len(self._arrays["offers"])
-        self._arrays["offers"] += [(place, height) for height, place, _ in offers]
-        self._arrays["running_weights"] += accumulate([weight for _, _, weight in offers])
+        self._arrays["offers"] += [(first + choice, height) for height, choice in offers]
+        self._menus[-1].append((start, [choice for _, choice in offers]))
         return start, len(offers)
 
     def _add_range(self, numbers: Range) -> None:
@@ -160,9 +190,8 @@ class Tables:
 
     def _publish(self, root: tuple[Any, ...], indented: bool) -> None:
         arrays = self._arrays
-        arrays["running_shares"] = self.running_shares
         arrays["pieces"] += [(0, 0)] * 4  # for wide copies
-        self._memory = {
+        self._memory: dict[str, Any] = {
             name: ffi.new(f"{kind}[]", arrays[name]) for name, kind in _ELEMENTS.items()
         }
         self._memory["text"] = ffi.new("char[]", bytes(self._text) + bytes(lib.DV_PADDING))
@@ -183,11 +212,9 @@ def _site(rule: int, depth: int) -> int:
 _ELEMENTS = {
     "rules": "dv_rule",
     "productions": "dv_production",
-    "running_shares": "double",
     "ranges": "dv_range",
     "sites": "dv_site",
     "pieces": "dv_piece",
     "folded": "uint32_t",
     "offers": "dv_offer",
-    "running_weights": "double",
 }

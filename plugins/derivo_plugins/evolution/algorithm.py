@@ -73,7 +73,7 @@ class EvolutionSearch:
         can_vary = (
             len(operators) == len(kernels)
             and (decoder or population.genomes is population.derivations)
-            and not (context.setup.exclusive or any(context.on_trees) or "id" in population.columns)
+            and not (any(context.on_trees) or "id" in population.columns)
         )
         return Steps(
             kernel_of(context.selection, "select", context) if self._by_costs[0] else None,
@@ -82,6 +82,7 @@ class EvolutionSearch:
             kernel_of(context.replacement, "survivors", context)
             if self._by_costs[1] and len(population) == context.setup.population
             else None,
+            context.deal if context.setup.exclusive else None,
         )
 
     def compiled(self) -> Pointer | None:

@@ -1,5 +1,6 @@
 """One generation's parents and offspring, held in C."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,8 @@ class Steps(NamedTuple):
     """None unless all have one, and the representation too."""
     decoder: Kernel | None
     replacement: Kernel | None
+    deal: Callable[[int], tuple[Indices, list[int]]] | None
+    """Shares the parents out among exclusive operators."""
 
 
 class Costs:
@@ -57,7 +60,7 @@ class Pool:
         )
         self.pointer = pool = ffi.new("dv_evolution *")
         self.search = search = ffi.addressof(pool[0], "search")
-        if steps.selection and steps.replacement and steps.operators is not None:
+        if steps.selection and steps.replacement and steps.operators is not None and not steps.deal:
             search.ask = ffi.cast("void *", ffi.addressof(lib, "dv_ask"))
         search.tell = ffi.cast("void *", ffi.addressof(lib, "dv_tell"))
         search.batch, search.generation_ended = min(brood, BATCH), True
@@ -100,8 +103,9 @@ class Pool:
     def _release(self) -> None:
         """Between generations, give back the memory that the offspring took."""
         self.pointer.young = self._blank("young", self.search.population.costs + len(self.costs))
-        self._memory["spare"] = spare = self._genomes.blank_like()
-        self.pointer.spare = spare.pointer
+        for name in ("spare", "dealt") if self.steps.deal else ("spare",):
+            self._memory[name] = rows = self._genomes.blank_like()
+            setattr(self.pointer, name, rows.pointer)
 
     def suits(self, population: Population) -> bool:
         """Whether its rows are of the kinds that this pool holds."""
@@ -158,7 +162,12 @@ class Pool:
 
     def breed(self) -> tuple[Rows, Derivations]:
         """The genomes and trees of the next batch."""
-        check(lib.dv_breed(self.pointer))
+        dealt: Any = ffi.NULL, ffi.NULL
+        if self.steps.deal:
+            count = min(self.unbred, self.search.batch)
+            order, stops = self.steps.deal(count + count % 2)
+            dealt = int64s(order), stops
+        check(lib.dv_breed(self.pointer, *dealt))
         genomes, trees = self._memory["asked rows"]
         copy = trees.copy_of(trees.pointer)
         return copy if genomes is trees else genomes.copy_of(genomes.pointer), copy

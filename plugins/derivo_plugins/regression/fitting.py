@@ -84,7 +84,7 @@ class Fitting:
         return attrs.evolve(self.vocabulary, names={**names, "c": unknowns})
 
     def _vocabulary_for(self, texts: Iterable[str]) -> Vocabulary:
-        has_unknowns = any(re.search(r"\bc\[", text) for text in texts)
+        has_unknowns = re.search(r"\bc\[", " ".join(texts))
         return self._vocabulary_with_unknowns if has_unknowns else self.vocabulary
 
     def language(self, grammar: Grammar, syntax: str | None) -> Language:

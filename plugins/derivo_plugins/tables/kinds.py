@@ -50,15 +50,13 @@ def encoding_for(frame: pd.DataFrame, name: str, kept: bool = False) -> Encoding
     if dates.holds_times(frame, name):
         return TimeColumn(name, 0.0)
     return (
-        NumberColumn(name, 0.0)
-        if _are_numbers(frame[[name]][~empty])
-        else _labels(frame, name, kept)
+        NumberColumn(name, 0.0) if _are_numbers(frame, name, empty) else _labels(frame, name, kept)
     )
 
 
 def holds_numbers(frame: pd.DataFrame, name: str) -> bool:
     """Whether a column is meant as numbers rather than labels, though some cells may be faulty."""
-    return _are_numbers(frame[[name]][~empty_cells(frame, name)])
+    return _are_numbers(frame, name, empty_cells(frame, name))
 
 
 def check_spellings(name: str, labels: Iterable[Any]) -> None:
@@ -79,12 +77,11 @@ def _identifiers(
     return numbers if (numbers % 1 == 0).all() else None
 
 
-def _are_numbers(filled: pd.DataFrame) -> bool:
-    """Of a table of one column, without its empty cells."""
-    name, cells = next(filled.items())
-    if cells.dtype.kind in "biufm":
+def _are_numbers(frame: pd.DataFrame, name: str, empty: Any) -> bool:
+    if frame[name].dtype.kind in "biufm":
         return True
-    is_number = ~np.isnan(numbers_in(filled, str(name)))
+    cells = (filled := frame[[name]][~empty])[name]
+    is_number = ~np.isnan(numbers_in(filled, name))
     if is_number.all():
         return True
     words, distinct = category_counts(cells[~is_number].to_numpy(object)), cells.nunique()
