@@ -251,7 +251,7 @@ class Objective:
     threaded: bool = attrs.field(default=False, kw_only=True)
     """`evaluate` releases the GIL and may run on several threads at once."""
     seconds: float | None = attrs.field(default=None, kw_only=True)
-    """A generous guess at the time that its kernel takes for one. Else the first are timed."""
+    """A generous guess at the time that one phenotype takes. Else the first are timed."""
     whole_batches: bool = attrs.field(default=False, kw_only=True)
     """Never split a batch, although Ctrl-C and time limits must then wait for it."""
     evaluate_cases: Evaluate | None = attrs.field(default=None, kw_only=True)

@@ -79,7 +79,8 @@ def test_compiled_steps_stop_where_python_would(method):
 
 @pytest.mark.parametrize("replacement", ["generational", {"name": "steady-state", "step": 7}])
 @pytest.mark.parametrize("method", ["ge", "cfg-gp", "dsge"])
-def test_a_component_gives_the_same_run_without_its_kernel(method, replacement):
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_a_component_gives_the_same_run_without_its_kernel(method, replacement, exclusive):
     def in_python(component, step):
         twin = type("Twin", (type(component),), {step: getattr(type(component), step)})
         return twin(**attrs.asdict(component, recurse=False))
@@ -87,6 +88,9 @@ def test_a_component_gives_the_same_run_without_its_kernel(method, replacement):
     setup = Setup.of(
         "quartic", method=method, replacement=replacement, population=41, generations=9
     )
+    if exclusive:
+        shares = tuple(attrs.evolve(each, probability=0.4) for each in setup.operators)
+        setup = attrs.evolve(setup, operators=shares, exclusive=True)
     expected = Run(setup, 1).finish().history
     for changes in (
         {"selection": in_python(setup.selection, "select")},

@@ -120,3 +120,14 @@ def test_a_huge_tree_is_not_drawn():
     assert tree._repr_svg_() is None
     with pytest.raises(LimitError, match="nodes in a picture"):
         tree.text()
+
+
+def test_new_weights_on_old_tables_act_as_on_fresh_ones():
+    grammar = Grammar.from_text("<e> ::= (<e><o><e>) | <v> | <0..9>\n<o> ::= + | -\n<v> ::= x | y")
+    before = grammar.sample(200, seed=1, max_height=6)
+    changed = grammar.with_weights({"e": [5, 1, 2.5]}).with_weights({"v": [1, 9], "o": [2, 2]})
+    fresh = Grammar.from_text(changed.to_text())
+    drawn = changed.sample(200, seed=1, max_height=6)
+    assert drawn == fresh.sample(200, seed=1, max_height=6) != before
+    assert changed.tables.productions[0][1].weight == 5
+    assert grammar.sample(200, seed=1, max_height=6) == before

@@ -110,8 +110,11 @@ class Derivations(Rows):
 
     def within(self, limits: Limits) -> "Derivations":
         """With those that pass the limits made invalid."""
-        height, nodes, _ = np.maximum.reduce(self._shapes, initial=0).tolist()
-        fits = nodes <= limits.nodes and height <= (limits.height or height)
+        heights, nodes, _ = self._shapes.T
+        fits = not len(self) or (
+            nodes[nodes.argmax()] <= limits.nodes
+            and heights[heights.argmax()] <= (limits.height or MAX_HEIGHT)
+        )
         return self if fits else Derivations(self.grammar, self, limits)
 
     def nodes(self, index: int) -> Iterator[TreeNode]:

@@ -44,8 +44,7 @@ class Evaluator:
         self.goal_cost = -math.inf if self.goal is None else self.goal * self.signs[0]
         self.best, self.generation, self.next_id = BestSoFar(), 0, 0
         threads = (setup.threads or available_cores()) if objective.threaded else 1
-        self.scheduler = Scheduler(threads, not objective.whole_batches)
-        self.scheduler.seconds_each = objective.seconds or self.scheduler.seconds_each
+        self.scheduler = Scheduler(threads, not objective.whole_batches, objective.seconds)
         is_flipped = self.signs[0] != _signs(None, objective, None)[0]
         self._in_bits = objective.pass_fail and not is_flipped
         self._cases_are_scores = None if self.signs[0] < 0 and not self._in_bits else False

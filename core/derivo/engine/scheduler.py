@@ -113,18 +113,20 @@ class _Slices:
 class Scheduler:
     """Does work on whole batches while they are quick, and otherwise on slices."""
 
-    def __init__(self, threads: int, split: bool = True) -> None:
+    def __init__(self, threads: int, split: bool = True, guess: float | None = None) -> None:
+        """Without a `guess` at the seconds for one phenotype, the first few are timed."""
         self.deadline, self.cancelled, self._threads = math.inf, threading.Event(), threads
         self.unsplit_seconds = (
             math.inf if not split else WORTH_THREADS_SECONDS if threads > 1 else SLICE_SECONDS
         )
-        self.seconds_each = SLICE_SECONDS
+        self.seconds_each, self._is_guessed = guess or SLICE_SECONDS, guess is not None
         self._largest = 0 if split else math.inf
         self._pool: ThreadPoolExecutor | None = None
 
     def __call__(self, work: Work, phenotypes: Phenotypes, seed: int) -> Columns:
         count = phenotypes.count
-        if count * self.seconds_each < self.unsplit_seconds and count <= GROWTH * self._largest:
+        is_foreseeable = self._is_guessed or count <= GROWTH * self._largest
+        if count * self.seconds_each < self.unsplit_seconds and is_foreseeable:
             if self.deadline == math.inf:  # so nothing can cancel it
                 return self._timed(work, phenotypes, seed)
             try:

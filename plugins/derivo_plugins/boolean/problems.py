@@ -89,7 +89,7 @@ class TruthTable:
             )
 
         return Objective(
-            Scorer(wrong, language, self._cases.machine(language)),
+            Scorer(wrong, language, machine := self._cases.machine(language)),
             evaluate_cases=partial(wrong, by_case=True),
             cases=self._count,
             samples=True,
@@ -98,7 +98,7 @@ class TruthTable:
             goal=0,
             deterministic=True,
             threaded=True,
-            seconds=1e-6 + 3e-9 * self._count,
+            seconds=1e-6 + 3e-9 * self._count if machine else None,
         )
 
 

@@ -151,7 +151,7 @@ class Fitting:
             goal=goal,
             deterministic=True,
             threaded=True,
-            seconds=2e-7 * self.rows,
+            seconds=2e-7 * self.rows if machine else None,
             details=None if as_written else partial(self._details, compile_all),
         )
 

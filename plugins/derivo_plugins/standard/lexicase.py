@@ -33,9 +33,8 @@ class Lexicase:
 
     def start(self, context: RunContext, rng: Rng) -> "_OnPopulation":
         """Where the problem can evaluate a sample alone, the errors are of that sample already."""
-        return _OnPopulation(
-            attrs.evolve(self, sample=1) if context.objective.samples else self, self.sample
-        )
+        is_sampled = self.sample < 1 and context.objective.samples
+        return _OnPopulation(attrs.evolve(self, sample=1) if is_sampled else self, self.sample)
 
     def select(self, fitness: Floats, count: int, rng: Rng, sizes: Any = None) -> Indices:
         errors, cases = fitness, fitness.shape[1]
