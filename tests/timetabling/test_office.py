@@ -305,6 +305,7 @@ def test_the_rule_in_the_way_is_named(cli):
         pytest.param(
             "rooms", "room,seats,closed\nA,1," + "1;" * 50_001, "over 50,000 periods", id="shut"
         ),
+        ("exams", "exam,length (h)\nArt,2.30\n", "are 30 minutes meant"),
         ("exams", "exam,minutes\nArt,60\n", "lacks the duration of 4 exams"),
         ("rules", "exam,rule,date\nArt,pin,2027-06-16\n", "no sitting falls in"),
         ("rules", "exam,rule,date\nBio*,pin,2027-06-15\n", "no exam fits"),

@@ -32,6 +32,10 @@ def _minutes(text: str) -> int:
     if match := re.fullmatch(r"(\d\d?)(?:[:h]|hrs?|hours?)(\d\d?)(:00|m|mins?|minutes)?", text):
         minutes = 60 * int(match[1]) + int(match[2])
     elif match := re.fullmatch(r"(\d\d?([.,]\d+)?)(h|hrs?|hours?)", text):
+        if (match[2] or "")[1:] in ("15", "30", "45"):
+            raise DataError(
+                f"in '{match[1]}', are {match[2][1:]} minutes meant? Write it as in 1:30."
+            )
         minutes = round(60 * float(match[1].replace(",", ".")))
     else:
         minutes = whole_number(re.sub("(m|mins?|minutes)$", "", text))
