@@ -200,17 +200,16 @@ def test_one_workbook_in_and_one_out(cli):
         sheet = book.create_sheet(name[:-4])
         for line in text.replace("=1+1", "Zoo").splitlines():
             sheet.append(line.split(","))
+    book.create_sheet("Closures")
     book.active = 1
     book.save("all.xlsx")
-    options = ["--sheet", "e", "--calendar", "all.xlsx", "--rooms-sheet", "rooms"]
-    options += ["--rules", "all.xlsx", "--rules-sheet", "rules"]
-    assert (
-        "--exams-sheet"
-        in cli("timetable", "solve", "all.xlsx", *options, "--exams", "all.xlsx").stderr
-    )
+    options = ["--sheet", "e", "--rooms-sheet", "rooms"]
+    vague = cli("timetable", "solve", "all.xlsx", *options, "--exams", "all.xlsx")
+    assert "--exams-sheet" in vague.stderr
     result = cli("timetable", "solve", "all.xlsx", *options, *QUICK, "--out", "a.xlsx", "--json")
     solved, out = json.loads(result.stdout), openpyxl.load_workbook("a.xlsx")
     slots = solved["timetable"]
+    assert "did not read the sheets ['Closures']" in result.stderr
     assert slots["Law"] < slots["Art"] != slots["Math 1"] == slots["Math 2"]
     assert out.sheetnames == ["Timetable", "Students", "Summary", "By room"]
     header, *rows = out["Students"].values
@@ -333,6 +332,9 @@ def test_bad_tables_are_named(name, text, message):
         ("Exam,Rule,Date,Date to\nArt,not on,14/06/2027,15/06/2027\n", [4, 5]),
         ("Exam,Rule,Date,AM/PM\nArt,fixed,15/06/2027,PM\n", [3]),
         ("Exam,Rule,Session,Notes\nArt,pin,Morning,1 May 2027\n", [0, 2, 4]),
+        ("Exam,Rule,Date,Start\nArt,pin,2027-06-15,\nArt,pin,,morning\n", [2]),
+        ("Course,Rule,Value\nArt,not on,Monday\nArt,not in,Thursday afternoons\n", [2, 3, 4]),
+        ('Course,Rule,Value\nArt,before,6/17/2027\nArt,at,2pm\nArt,in,"Hall, Lab"\n', [1, 3]),
         ("Exam,Rule,Date\nArt,before,17/06/2027\nArt,after,14/06/2027\n", [2, 3]),
     ],
 )
@@ -383,6 +385,7 @@ def test_exams_are_tied_to_rooms(cli):
     ("rules", "proof"),
     [
         ("Art,before,Math 1\nMath 1,before,Math 2\nArt,after,Math 2\n", "in a circle through"),
+        ("Art,before,Math 2\nMath 2,pin,0\n", "cannot keep their order: Art, Math 2"),
         ("[ALM]*,pin,2027-06-14\n", "more than 2 slots that are open to them: Art, Law, Math 1"),
     ],
 )
@@ -416,8 +419,27 @@ def test_students_keep_their_rooms_and_the_office_its_file(cli):
         "timetable", "repair", "e.csv", "a.xlsx", *OFFICE, *QUICK, "--out", "b.xlsx", "--json"
     )
     changed = [student for student, room in rooms_in("b.xlsx").items() if before[student] != room]
-    assert [each["student"] for each in json.loads(mended.stdout)["reseated"]] == changed != []
+    assert [each["student"] for each in json.loads(mended.stdout)["notices"]] == changed != []
     for command in (("repair", "e.csv"), ("solve", "e.csv", "--start")):
         refused = cli("timetable", *command, "a.xlsx", *OFFICE, "--out", "a.xlsx")
         assert "would overwrite" in refused.stderr
     assert Path("a.xlsx").read_bytes() == saved
+
+
+def test_a_repair_keeps_surviving_rooms_frees_empty_ones_and_tells_of_new_ends(cli):
+    def repaired(students, rooms, minutes):
+        enrolled = "student,exam,minutes\n" + "".join(
+            f"{each},Law,{minutes}\n" for each in students
+        )
+        write({"e.csv": enrolled, "rooms.csv": "room,seats\n" + rooms})
+        result = cli("timetable", "repair", "e.csv", "t.csv", *OFFICE, *QUICK, "--out", "b.csv")
+        return {row["room"] for row in rows_of("b.csv")}, result.output
+
+    rows = "".join(f"Law,2027-06-14,9:00,10:00,{room},2,Ann\n" for room in "ABC")
+    write({"t.csv": "exam,date,start,end,room,students,Proctor\n" + rows})
+    rooms, output = repaired("abcdef", "A,2\nC,2\nD,3\nE,3\n", 60)
+    assert rooms > {"A", "C"}
+    assert "['Proctor'] will not be carried over" in output
+    rooms, output = repaired("abc", "A,2\nB,2\nC,2\n", 90)
+    assert rooms == {"A", "B"}
+    assert "Law, end: 10:00 -> 10:30" in output

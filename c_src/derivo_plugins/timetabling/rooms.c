@@ -47,15 +47,27 @@ int32_t best_room(const state *state, int32_t exam, int32_t slot) {
     return key == INT32_MAX ? DV_NO_ROOM : key & ROOM_MASK;
 }
 
+static bool is_taken(const dv_share *shares, int32_t count, int32_t room) {
+    while (count && shares[count - 1].room != room)
+        count--;
+    return count;
+}
+
+/* A published room that is given up costs more than a further room would. */
 static DV_INLINE int64_t rehousing_of(const state *state, int32_t exam, int32_t slot) {
     const dv_model *model = state->model;
     if (!model->home_slots || model->home_slots[exam] != slot)
         return 0;
     const dv_share *home = model->home_shares + (size_t)exam * (size_t)model->most_rooms;
-    for (int32_t at = 0; at < model->most_rooms; at++)
-        if (home[at].room != shares_of(state, exam)[at].room)
-            return model->rehousing;
-    return 0;
+    const dv_share *shares = shares_of(state, exam);
+    int64_t given_up = 0;
+    bool differs = false;
+    for (int32_t at = 0; at < model->most_rooms; at++) {
+        differs |= home[at].room != shares[at].room;
+        given_up +=
+            home[at].room != DV_NO_ROOM && !is_taken(shares, model->most_rooms, home[at].room);
+    }
+    return differs ? model->rehousing + given_up * (model->split + 1) : 0;
 }
 
 /* Adds (1) or removes (-1) the exam's shares in the books of its slot. */
@@ -119,14 +131,9 @@ static bool seat_like(state *state, int32_t exam, const dv_share *pattern) {
     return false;
 }
 
-static bool is_taken(const dv_share *shares, int32_t count, int32_t room) {
-    while (count && shares[count - 1].room != room)
-        count--;
-    return count;
-}
-
-/* Fills the emptiest rooms until the rest fits one, and then takes the cheapest and fullest. */
-static bool split(state *state, int32_t exam) {
+/* Fills the emptiest rooms until the rest fits one, and then takes the cheapest and fullest. Any
+ * rooms of `home` come first. */
+static bool split(state *state, int32_t exam, const dv_share *home) {
     const dv_model *model = state->model;
     dv_share *shares = shares_of(state, exam);
     int32_t left = model->exams[exam].size, row = slot_of(state, exam) * model->rooms;
@@ -136,6 +143,8 @@ static bool split(state *state, int32_t exam) {
             int32_t seats = seats_for(state, exam, row, room);
             int64_t key = seats < left ? INT64_MAX / 2 - seats
                                        : ((int64_t)model->room_penalties[room] << 32) + seats;
+            if (home && is_taken(home, model->most_rooms, room))
+                key = -seats;
             if (seats > 0 && key < lowest && !is_taken(shares, at, room)) {
                 lowest = key;
                 shares[at] = (dv_share){room, seats < left ? seats : left};
@@ -156,14 +165,17 @@ static bool split(state *state, int32_t exam) {
 bool seat(state *state, int32_t exam) {
     const dv_model *model = state->model;
     int32_t slot = slot_of(state, exam);
-    if (model->home_slots && model->home_slots[exam] == slot &&
-        seat_like(state, exam, model->home_shares))
-        return true;
+    if (model->home_slots && model->home_slots[exam] == slot) {
+        const dv_share *home = model->home_shares + (size_t)exam * (size_t)model->most_rooms;
+        bool was_split = model->most_rooms > 1 && home[1].room != DV_NO_ROOM;
+        if (seat_like(state, exam, model->home_shares) || (was_split && split(state, exam, home)))
+            return true;
+    }
     int32_t room = best_room(state, exam, slot);
     state->work -= 25 + model->rooms / 2;
     if (room != DV_NO_ROOM)
         return seat_in(state, exam, room);
-    return model->most_rooms > 1 && split(state, exam);
+    return model->most_rooms > 1 && split(state, exam, NULL);
 }
 
 bool seat_as_before(state *state, int32_t exam) {

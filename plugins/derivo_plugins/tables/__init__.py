@@ -29,7 +29,7 @@ from derivo_plugins.tables.preparation import (
     read_cells,
     text_columns,
 )
-from derivo_plugins.tables.reading import load_table, read_table
+from derivo_plugins.tables.reading import load_table, read_table, sheet_titles
 
 __all__ = [
     "DATE_PARTS",
@@ -59,5 +59,6 @@ __all__ = [
     "prepare_table",
     "read_cells",
     "read_table",
+    "sheet_titles",
     "text_columns",
 ]

@@ -133,7 +133,8 @@ def _order(
     if differ.any() and len(new[0]) == len(new[1]):
         day, other = (each[differ].iloc[0] for each in readings)
         doubt = (
-            f"may be {day.day} {day:%B} or {other.day} {other:%B}. Write dates as {day:%Y-%m-%d}"
+            f"may be {day.day} {day:%B} or {other.day} {other:%B}. Write it as {day:%Y-%m-%d} or "
+            f"{other:%Y-%m-%d}"
         )
         raise cell_fault(frame, name, int(differ.argmax()), doubt)
     return int(len(new[1]) < len(new[0]))

@@ -6,11 +6,11 @@ import gzip
 import io
 import lzma
 import os
-import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -62,22 +62,21 @@ def read_table(
     expected: Collection[str] = (),
     sheet: str | None = None,
     *,
-    usual_title: str = "(?!)",
     option: str = "sheet",
 ) -> pd.DataFrame:
     """A text, Excel or Parquet table, indexed by row in the file. Empty rows are dropped.
 
     With `as_text`, cells stay as they were typed, but for blanks and the form of accents, and
     empty ones are NaN. The header is the row that has the `expected` names, or else the first
-    as wide as the table. A hidden sheet is read only if `sheet` names it. Without that,
-    a sheet whose title fits the pattern `usual_title` is taken, or the user is sent to `option`.
+    as wide as the table. A hidden sheet is read only if `sheet` names it.
+    Where several would do, the user is sent to `option`.
     """
     ending = path.suffix.lower()
-    try:
+    with _explained(path):
         if ending in _OTHER_WORKBOOKS:
             raise DataError("save it as .xlsx, or as CSV in UTF-8.")
         if ending in _WORKBOOKS:
-            frame = _read_workbook(path, as_text, expected, sheet, usual_title, option)
+            frame = _read_workbook(path, as_text, expected, sheet, option)
         elif sheet is not None:
             raise DataError(f"it is no workbook, so it has no sheet '{sheet}'.")
         elif ending in (".parquet", ".pq"):
@@ -85,6 +84,22 @@ def read_table(
         else:
             with io.TextIOWrapper(_opened(path), encoding="utf-8-sig") as file:
                 frame = _read_text(file, as_text, expected)
+    frame.attrs["source"] = str(path)
+    return frame
+
+
+def sheet_titles(path: Path) -> list[str]:
+    """Those of a workbook's visible sheets. Any other file has none."""
+    if path.suffix.lower() not in _WORKBOOKS:
+        return []
+    with _explained(path), _workbook(path) as file:
+        return _sheet_names(file.book.worksheets, None)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError:
         raise DataError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
     except OSError as error:
@@ -98,8 +113,6 @@ def read_table(
         zipfile.BadZipFile,
     ) as error:
         raise DataError(f"Cannot read {path}: {error}".strip()) from None
-    frame.attrs["source"] = str(path)
-    return frame
 
 
 def _opened(path: Path) -> IO[bytes]:
@@ -196,14 +209,8 @@ def _read_parquet(path: Path, as_text: AsText) -> pd.DataFrame:
     return frame.astype(object).map(str, na_action="ignore") if as_text is True else frame
 
 
-def _read_workbook(
-    path: Path,
-    as_text: AsText,
-    expected: Collection[str],
-    sheet: str | None,
-    usual_title: str,
-    option: str,
-) -> pd.DataFrame:
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(sum(member.file_size for member in archive.infolist()))
@@ -212,11 +219,17 @@ def _read_workbook(
             warnings.catch_warnings(action="ignore", category=UserWarning),
             pd.ExcelFile(path, engine="openpyxl") as file,
         ):
-            names = _sheet_names(file.book.worksheets, sheet)
-            names = [each for each in names if re.fullmatch(usual_title, each, re.I)] or names
-            sheets = pd.read_excel(file, names, header=None, dtype=object, keep_default_na=False)
+            yield file
     except (zipfile.BadZipFile, KeyError, SyntaxError):
         raise DataError("it is not an Excel workbook, or it is damaged.") from None
+
+
+def _read_workbook(
+    path: Path, as_text: AsText, expected: Collection[str], sheet: str | None, option: str
+) -> pd.DataFrame:
+    with _workbook(path) as file:
+        names = _sheet_names(file.book.worksheets, sheet)
+        sheets = pd.read_excel(file, names, header=None, dtype=object, keep_default_na=False)
     tables, failures = {}, []
     for name, cells in sheets.items():
         try:

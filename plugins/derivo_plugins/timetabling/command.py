@@ -130,6 +130,8 @@ def repair(file: Path, timetable_file: Path, **options: Any) -> None:
 
     outputs = Outputs.of(options, file, timetable_file, *map(options.get, _TABLES))
     published = read_published(timetable_file, instance := _instance(file, options))
+    if published.additions:
+        click.echo(f"{timetable_file}: {published.additions} will not be carried over.", err=True)
     if not instance.rules:
         click.echo("No --rules are given, so an exam that moves keeps none.", err=True)
     outputs.keeping(published, timetable_file).search(Repairer(published, _plan(options), started))
@@ -189,8 +191,12 @@ def demo(exams: int, students: int | None, slots: int, seed: int, folder: Path |
 
 
 def _knows_slots(file: Path | None, options: dict[str, Any]) -> bool:
+    from derivo_plugins.timetabling.sheets import titles_in, usual_title
+
     told = any(options[key] is not None for key in ("slots", "calendar", "calendar_sheet"))
-    return told or file is None or file.suffix.lower() == ".exam"
+    if told or file is None or file.suffix.lower() == ".exam":
+        return True
+    return usual_title("calendar", titles_in(file)) is not None
 
 
 def _instance(file: Path | None, options: dict[str, Any]) -> "Instance":

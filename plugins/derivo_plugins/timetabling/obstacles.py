@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from derivo_plugins.timetabling.instance import UNLIMITED, Instance
+from derivo_plugins.timetabling.instance import MAX_ROOMS, UNLIMITED, Instance
 from derivo_plugins.timetabling.model import CompiledModel, groups_of, links
 from derivo_plugins.timetabling.rules import ExamRule
 from derivo_plugins.timetabling.timetable import Timetable
@@ -68,10 +68,19 @@ def _obstacles(instance: Instance) -> Iterator[Obstacle]:
     for open_to, reason in (
         (timely, "pins and bars leave no slot for"),
         (instance.allowed, "the sittings that pins and bars leave are too short for"),
-        (usable, "the slots that pins, bars and durations leave have too few seats for"),
+        (
+            usable,
+            "the slots that pins, bars and durations leave have too few seats in open rooms for",
+        ),
     ):
         if (homeless := np.flatnonzero(~open_to.any(axis=1))).size:
             yield Obstacle(reason, named(homeless))
+    firsts, lasts = usable.argmax(axis=1), instance.slots - 1 - usable[:, ::-1].argmax(axis=1)
+    ordered = instance.linked("before")
+    if (late := ordered[firsts[ordered[:, 0]] >= lasts[ordered[:, 1]]]).size:
+        yield Obstacle(
+            "the slots that are open to two exams cannot keep their order", named(late[0])
+        )
     choices = usable.sum(axis=1)
     for slot in np.flatnonzero(usable[choices == 1].any(axis=0)).tolist():
         pinned = np.flatnonzero(usable[:, slot] & (choices == 1))
@@ -126,6 +135,10 @@ def find_relaxation(partial: Timetable) -> tuple[str, ...]:
 
     limits: dict[str, dict[str, Any]] = {}
     if instance.rooms:
+        if 1 < instance.most_rooms < len(instance.rooms):
+            limits[f"the limit of {instance.most_rooms} rooms for an exam"] = {
+                "most_rooms": MAX_ROOMS
+            }
         limits["the limits of the rooms"] = {"rooms": ()}
     if instance.calendar and instance.durations.any():
         limits["the limits on the exams' durations"] = {"durations": 0 * instance.durations}

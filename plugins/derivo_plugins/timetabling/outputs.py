@@ -14,7 +14,7 @@ import click
 from derivo import DataError, DerivoError, SettingError
 from derivo.cli import INTERRUPTED
 from derivo_plugins.timetabling import picture, publishing
-from derivo_plugins.timetabling.repairing import Move, Repairer
+from derivo_plugins.timetabling.repairing import Move, Notice, Repairer
 from derivo_plugins.timetabling.solver import Solver, Unsolved
 from derivo_plugins.timetabling.timetable import Timetable
 from derivo_plugins.timetabling.timetable_files import (
@@ -24,10 +24,9 @@ from derivo_plugins.timetabling.timetable_files import (
     write_timetable,
 )
 
-_Reseated = list[tuple[str, str, str, str]]
-
 NOT_A_SOLUTION = 1
 LOG_SECONDS = 5
+SHOWN_NOTICES = 20
 _SUFFIXES = {
     "out": (".xlsx", ".csv", ".sol", ".sln"),
     "students": (".csv", ".xlsx"),
@@ -59,8 +58,9 @@ class Outputs:
 
     def keeping(self, published: Published, path: Path) -> "Outputs":
         """What the office has told its students, and what it has added to its file."""
+        may_hold_more = published.additions or path.suffix.lower() == ".xlsx"
         for key, file in self.files.items():
-            if file.resolve() == path.resolve() and (published.has_additions or key != "out"):
+            if file.resolve() == path.resolve() and (may_hold_more or key != "out"):
                 raise SettingError(f"--{key} would overwrite {path}. Name another file.")
         return attrs.evolve(self, seats=published.seats)
 
@@ -87,18 +87,15 @@ class Outputs:
             click.echo(f"Interrupted: {found}.", err=True)
             status = INTERRUPTED
         changes = solver.changes() if isinstance(solver, Repairer) and solver.best.valid else []
-        moved = {move.exam for move in changes}
-        reseated = [
-            each for each in publishing.reseated(solver.best, self.seats) if each[0] not in moved
-        ]
-        sheets = {"Moves": _move_rows(changes, reseated)} if isinstance(solver, Repairer) else {}
+        notices = solver.notices() if isinstance(solver, Repairer) and solver.best.valid else []
+        sheets = {"Moves": _move_rows(changes, notices)} if isinstance(solver, Repairer) else {}
         self._harmless(solver, status)._write(solver.best, **sheets)
         if self.as_json:
-            click.echo(json.dumps(_search_record(solver, changes, reseated)))
+            click.echo(json.dumps(_search_record(solver, changes, notices)))
         else:
             if out is None and solver.best.valid:
                 click.echo(publishing.as_csv(publishing.exam_rows(solver.best)), nl=False)
-            lines = _move_lines(changes, reseated) if sheets and solver.best.valid else []
+            lines = _move_lines(changes, notices) if sheets and solver.best.valid else []
             click.echo(
                 "\n".join([*lines, f"{_verdict(solver.best)} Seed {solver.seed}."]), err=not out
             )
@@ -172,7 +169,7 @@ def _record(timetable: Timetable) -> dict[str, Any]:
     return timetable.summary() | {"hardships": publishing.hardships(timetable), "columns": columns}
 
 
-def _search_record(solver: Solver, changes: list[Move], reseated: _Reseated) -> dict[str, Any]:
+def _search_record(solver: Solver, changes: list[Move], notices: list[Notice]) -> dict[str, Any]:
     best = solver.best
     record = _record(best) | {
         "left_over": [best.instance.names[exam] for exam in best.unplaced],
@@ -190,22 +187,26 @@ def _search_record(solver: Solver, changes: list[Move], reseated: _Reseated) -> 
             for exam, before, after in changes
             if before and after
         ],
-        "reseated": [
-            dict(zip(("exam", "student", "from", "to"), each, strict=True)) for each in reseated
+        "notices": [
+            dict(zip(("exam", "student", "from", "to"), each, strict=True)) for each in notices
         ],
         "added": [move.exam for move in changes if move.before is None],
         "cancelled": [move.exam for move in changes if move.after is None],
     }
 
 
-def _move_rows(changes: list[Move], reseated: _Reseated) -> list[list[str]]:
+def _move_rows(changes: list[Move], notices: list[Notice]) -> list[list[str]]:
     rows = [[exam, str(old or "new"), str(new or "cancelled")] for exam, old, new in changes]
-    rows += [[f"{exam}, student {who}", old, new] for exam, who, old, new in reseated]
+    for exam, student, old, new in notices:
+        rows.append([f"{exam}, student {student}" if student else f"{exam}, end", old, new])
     return [["exam", "from", "to"], *rows]
 
 
-def _move_lines(changes: list[Move], reseated: _Reseated) -> list[str]:
-    lines = [f"{what}: {old} -> {new}" for what, old, new in _move_rows(changes, reseated)[1:]]
+def _move_lines(changes: list[Move], notices: list[Notice]) -> list[str]:
+    rows = _move_rows(changes, notices[:SHOWN_NOTICES])[1:]
+    lines = [f"{what}: {old} -> {new}" for what, old, new in rows]
+    if (more := len(notices) - SHOWN_NOTICES) > 0:
+        lines.append(f"A workbook's sheet Moves, and --json, list {more:,} more.")
     return [*lines, f"Exams moved: {sum(all(move[1:]) for move in changes)}."]
 
 

@@ -20,7 +20,7 @@ Table: TypeAlias = Iterable[Sequence[Any]]
 """Rows, of which the first is the header."""
 
 Seats: TypeAlias = Mapping[int, Mapping[str, str]]
-"""For exams that were split, the room that each student was given."""
+"""By exam, the room that each student was given."""
 
 NO_SEATS: Seats = MappingProxyType({})
 STUDENTS_SHEET = "Students"

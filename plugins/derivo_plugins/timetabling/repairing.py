@@ -9,6 +9,7 @@ import numpy as np
 from derivo import SettingError, native
 from derivo_plugins.timetabling import improvement
 from derivo_plugins.timetabling.model import CompiledModel
+from derivo_plugins.timetabling.publishing import reseated
 from derivo_plugins.timetabling.solver import COMPLETION_ROUND, Plan, Solver
 from derivo_plugins.timetabling.timetable import Place, Timetable
 from derivo_plugins.timetabling.timetable_files import Published
@@ -31,8 +32,17 @@ class Move(NamedTuple):
     """None before is a new exam, and None after a cancelled one."""
 
 
+class Notice(NamedTuple):
+    """A change that the list of moves does not show: a student's room, or with none the end."""
+
+    exam: str
+    student: str | None
+    before: str
+    after: str
+
+
 class Repairer(Solver):
-    """`best` moves the fewest exams, then changes the fewest dates, then has the least penalty."""
+    """`best` changes the fewest exams, then dates, then rooms, and then has the least penalty."""
 
     def __init__(self, published: Published, plan: Plan, started: float | None = None) -> None:
         if plan.heuristic is not None or plan.start is not None:
@@ -46,10 +56,28 @@ class Repairer(Solver):
         moves = (Move(exam, before.get(exam), after.get(exam)) for exam in before | after)
         return [move for move in moves if move.before != move.after]
 
-    def _rank(self, timetable: Timetable) -> tuple[int, int, int]:
-        changes = self.changes(timetable)
-        retimed = [old.when != new.when for _, old, new in changes if old and new]
-        return len(retimed), sum(retimed), timetable.penalty
+    def notices(self) -> list[Notice]:
+        published, after = self.published, self.best.places()
+        stay = {
+            exam
+            for exam, old in published.places.items()
+            if exam in after and old.when == after[exam].when
+        }
+        as_one = {
+            exam
+            for exam in stay
+            if len(after[exam].rooms) == 1 and after[exam] != published.places[exam]
+        }
+        ends = (Notice(exam, None, old, new) for exam, old, new in published.ends)
+        seats = (
+            Notice(*each) for each in reseated(self.best, published.seats) if each[0] not in as_one
+        )
+        return [notice for notice in (*ends, *seats) if notice.exam in stay]
+
+    def _rank(self, timetable: Timetable) -> tuple[int, int, int, int]:
+        moves = [(old, new) for _, old, new in self.changes(timetable) if old and new]
+        given_up = [len({*old.rooms} - {*new.rooms}) for old, new in moves if old.when == new.when]
+        return len(moves), len(moves) - len(given_up), sum(given_up), timetable.penalty
 
     def run(self, report: Callable[[Solver], object] = id) -> Timetable:
         self._report, home = report, self.published.timetable

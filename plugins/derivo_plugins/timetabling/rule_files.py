@@ -3,7 +3,8 @@
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,14 +16,14 @@ from derivo.errors import suggest
 from derivo_plugins.timetabling.instance import Instance
 from derivo_plugins.timetabling.periods import slots_in
 from derivo_plugins.timetabling.rules import ExamRule, RuleKind
-from derivo_plugins.timetabling.sheets import Sheet, located, plain
+from derivo_plugins.timetabling.sheets import WHEN, Sheet, located, plain
 
 MAX_TIES = 2_000_000
 """The exams and slots that rules name, and the pairs of exams that they keep apart or in order."""
 MAX_MATCHES = 50_000_000
 """Different patterns times exams."""
 _WORDS = {
-    "pin": "pin(ned)?|fix(ed)?|on|at|in(room)?|room",
+    "pin": "pin(ned)?|fix(ed)?|only|on|at|in(room)?|room",
     "bar": "bar(red)?|not(on|at|in(room)?)|avoid",
     "together": "together(with)?|with|same((time|slot|sitting)(as)?)?|coincide",
     "apart": "apart(from)?|notwith|differ(ent)?|notsame(time|slot|sitting)(as)?",
@@ -38,6 +39,7 @@ _PARTS_OF_DAY = {
     "evening": (17, 24),
 }
 """The hours between which a sitting starts."""
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _Numbers = tuple[int, ...]
 
@@ -54,24 +56,30 @@ class _Row(NamedTuple):
 def read_rules(table: Sheet, instance: Instance) -> Instance:
     """The instance under these rules too. Several pins of one exam or pattern offer it a choice."""
     exams, words = table.required("exam"), table.required("rule")
-    meanings = pd.Series(table.values(words, _meaning), exams.index)
-    others, periods, starts = _targets(table, meanings.isin(("pin", "bar")))
+    meanings, given = table.values(words, _meaning), _targets(table)
     rooms = _cells(table, "room") if instance.rooms or instance.calendar else [""] * len(exams)
     if instance.calendar:
         table.refuse_ignored_dates("date", "until", "start")
-    slots_of = _slots(table, instance, periods, starts)
-    matching = _matcher(instance, table, [*exams, *others])
-    rows = map(_Row, exams, words, others, periods, starts, rooms)
+    known = {room.name.casefold(): number for number, room in enumerate(instance.rooms)}
+    written = zip(map(_Row, exams, words, *given, rooms), meanings, strict=True)
+    rows = [_sorted(row, meaning, instance, known) for row, meaning in written]
+    frame = pd.DataFrame(rows, exams.index, dtype=object)
+    slots_of = _slots(table, instance, frame["period"], frame["start"])
+    matching = _matcher(instance, table, [*exams, *frame["other"]])
     rules, ties = defaultdict[object, list[ExamRule]](list), 0
     for number, meaning, row in zip(exams.index, meanings, rows, strict=True):
         text = f"{' '.join(filter(None, row))} ({table.path.name}, row {number})"
         with located(table.place(number)):
             slots = slots_of(number) if row.period or row.start else ()
-            for kind, own, targets in _demands(meaning, row, slots, matching, instance):
+            for kind, own, targets in _demands(
+                meaning, row, slots, matching, instance.slots, known
+            ):
                 pairs = len(own) * len(targets or own) if kind in ("apart", "before") else 0
                 if (ties := ties + (pairs or len(own) + len(targets))) > MAX_TIES:
                     raise DataError(f"the rules name over {MAX_TIES:,} exams, slots and pairs.")
-                key = kind, own if kind in ("pin", "in") else number
+                # Days offer a choice, and so do times of day, but a day and a time both hold.
+                is_day = kind == "pin" and bool(row.period or _words(row.start) & {*_WEEKDAYS})
+                key = kind, is_day, own if kind in ("pin", "in") else number
                 rules[key].append(ExamRule(kind, own, targets, text))
     return attrs.evolve(instance, rules=(*instance.rules, *map(_any_of, rules.values())))
 
@@ -81,20 +89,21 @@ def _demands(
     row: _Row,
     slots: _Numbers,
     matching: Callable[[str], _Numbers],
-    instance: Instance,
+    count: int,
+    rooms: Mapping[str, int],
 ) -> Iterator[tuple[RuleKind, _Numbers, _Numbers]]:
     own = matching(row.exam)
     if row.room:
         if meaning == "bar" and slots:
             raise DataError("to bar both a time and a room, give each a row of its own.")
-        yield "not in" if meaning == "bar" else "in", own, _rooms(row.room, instance)
+        yield "not in" if meaning == "bar" else "in", own, _rooms(row.room, rooms)
     if meaning in ("pin", "bar"):
         if not (slots or row.room):
             raise DataError("the rule needs a slot, a date, a start or a room.")
         if slots:
             yield meaning, own, slots
     elif meaning in ("before", "after") and slots and row.period:
-        barred = range(slots[0], instance.slots) if meaning == "before" else range(slots[-1] + 1)
+        barred = range(slots[0], count) if meaning == "before" else range(slots[-1] + 1)
         yield "bar", own, tuple(barred)
     elif slots or (meaning == "alone" and row.other):
         unused = " ".join(filter(None, (row.other, row.period, row.start)))
@@ -120,35 +129,64 @@ def _meaning(word: str) -> str:
 
 def _cells(table: Sheet, role: str) -> "pd.Series[str]":
     column = table.optional(role)
-    return pd.Series("", table.table.index, object) if column is None else column
+    return (
+        pd.Series("", table.table.index, object) if column is None else column.astype(object).copy()
+    )
 
 
-def _targets(table: Sheet, timed: "pd.Series[bool]") -> "tuple[pd.Series[str], ...]":
-    """Each row's other exam, period and start. One column may hold both exams and periods."""
+def _targets(table: Sheet) -> "tuple[pd.Series[str], ...]":
+    """Each row's other exam, period and start, as their columns have them."""
     slots, dates, others, until, starts = (
         _cells(table, role) for role in ("slot", "date", "other", "until", "start")
     )
-    is_part = slots.map(plain).isin(_PARTS_OF_DAY) & (starts == "")
-    slots, starts = slots.mask(is_part, ""), starts.mask(is_part, slots)
+    for column in (slots, dates):
+        in_words = column.map(_words).astype(bool)
+        starts = starts.mask(in_words, (column + " " + starts).str.strip())
+        column[in_words] = ""
     if (twice := pd.concat((slots, dates, others), axis=1).ne("").sum(axis=1) > 1).any():
         raise DataError(
             f"{table.place(twice.idxmax())}: give only one of a slot, a date and another exam. "
             "A time of day goes under 'start'."
         )
-    periods = slots + dates + others.where(timed, "")
-    return others.mask(timed, ""), periods.mask(until != "", periods + " to " + until), starts
+    periods = slots + dates + others.where(until != "", "")
+    return others.mask(until != "", ""), periods.mask(until != "", periods + " to " + until), starts
 
 
-def _rooms(cell: str, instance: Instance) -> _Numbers:
-    if not instance.rooms:
+def _words(cell: str) -> set[str]:
+    """If it is only weekdays and parts of a day, such as Friday afternoons."""
+    words = {word.removesuffix("s") for word in cell.lower().replace(".", "").split()}
+    return words if words <= {*_WEEKDAYS, *_PARTS_OF_DAY} else set()
+
+
+def _sorted(row: _Row, meaning: str, instance: Instance, rooms: Mapping[str, int]) -> _Row:
+    """One column may hold exams, rooms and times. The rule and the cell tell which."""
+    value, rest = row.other, row._replace(other="")
+    if meaning in ("before", "after") and value and instance.find(value) is None:
+        return rest._replace(period=value) if WHEN.search(value) else row
+    if meaning not in ("pin", "bar") or not value:
+        return row
+    is_slot = value.isdigit() and "room" not in plain(row.word)
+    if not (row.room or is_slot) and _room_names(value, rooms)[0].casefold() in rooms:
+        return rest._replace(room=value)
+    if _words(value) or (
+        not row.start and re.fullmatch(r"(?i)\d\d?(:\d\d)? ?[ap]m|\d\d?:\d\d", value)
+    ):
+        return rest._replace(start=f"{value} {row.start}".strip())
+    return rest._replace(room=value) if "room" in plain(row.word) else rest._replace(period=value)
+
+
+def _room_names(cell: str, rooms: Mapping[str, int]) -> list[str]:
+    separator = r" ?[;\n] ?" if re.search("[;\n]", cell) else " ?, ?"
+    return [cell] if cell.casefold() in rooms else re.split(separator, cell.strip(";"))
+
+
+def _rooms(cell: str, rooms: Mapping[str, int]) -> _Numbers:
+    if not rooms:
         raise DataError(f"the room '{cell}' needs --rooms.")
-    numbers = {room.name.casefold(): number for number, room in enumerate(instance.rooms)}
-    names = [cell] if cell.casefold() in numbers else re.split(r" ?[;\n] ?", cell.strip(";"))
-    for name in names:
-        if name.casefold() not in numbers:
-            known = (room.name for room in instance.rooms)
-            raise DataError(f"there is no room '{name}'. {suggest(name, known)}")
-    return tuple(numbers[name.casefold()] for name in names)
+    for name in (names := _room_names(cell, rooms)):
+        if name.casefold() not in rooms:
+            raise DataError(f"there is no room '{name}'. {suggest(name, rooms)}")
+    return tuple(rooms[name.casefold()] for name in names)
 
 
 def _matcher(instance: Instance, table: Sheet, cells: list[str]) -> Callable[[str], _Numbers]:
@@ -176,22 +214,31 @@ def _slots(table: Sheet, instance: Instance, periods: Any, times: Any) -> Callab
     """Gives the slots that a row's period and start name."""
     periods, times = periods[periods != ""].rename("date"), times[times != ""].rename("start")
     spans = dict(zip(periods.index, slots_in(table, periods, instance), strict=True))
-    parts = times.map(plain).map(_PARTS_OF_DAY.get)
-    seconds = table.times(times[parts.isna()]).dt.total_seconds()
-    bounds = {row: (at, at + 1) for row, at in seconds.items()}
-    bounds |= {row: (3600 * low, 3600 * high) for row, (low, high) in parts.dropna().items()}
-    sittings = instance.calendar.sittings if instance.calendar else ()
-    starts = [3600 * each.start.hour + 60 * each.start.minute for each in sittings]
+    in_words = times.map(_words)
+    words = dict(in_words.items())
+    seconds = dict(table.times(times[~in_words.astype(bool)]).dt.total_seconds().items())
+    starts = [each.start for each in instance.calendar.sittings] if instance.calendar else []
+
+    def suits(start: datetime, row: Any) -> bool:
+        if row in seconds:
+            return bool(3600 * start.hour + 60 * start.minute == seconds[row])
+        days, parts = words[row] & {*_WEEKDAYS}, map(_PARTS_OF_DAY.get, words[row])
+        hours = [hour for part in filter(None, parts) for hour in range(*part)] or range(24)
+        return start.hour in hours and (not days or _WEEKDAYS[start.weekday()] in days)
+
+    known: dict[tuple[range, str], list[int]] = {}
 
     def slots_of(row: Any) -> _Numbers:
-        slots: Sequence[int] = spans.get(row, range(instance.slots))
-        if row in bounds:
-            if not starts:
-                raise DataError(f"the start '{times[row]}' needs --calendar.")
-            low, high = bounds[row]
-            if not (slots := [slot for slot in slots if low <= starts[slot] < high]):
-                when = f"{periods.get(row, '')} {times[row]}".strip()
-                raise DataError(f"no sitting falls in '{when}'.")
-        return tuple(slots)
+        span = spans.get(row, range(instance.slots))
+        if row not in times.index:
+            return tuple(span)
+        if not starts:
+            raise DataError(f"the start '{times[row]}' needs --calendar.")
+        if (key := (span, times[row])) not in known:
+            known[key] = [slot for slot in span if suits(starts[slot], row)]
+        if not known[key]:
+            when = f"{periods.get(row, '')} {times[row]}".strip()
+            raise DataError(f"no sitting falls in '{when}'.")
+        return tuple(known[key])
 
     return slots_of

@@ -19,7 +19,7 @@ NOUNS = {
     "exam": "exam(ination)?|course|module|paper|subject|unit|class|crn",
     "slot": "(time)?slot|period|session|sitting",
     "rule": "rule|constraint",
-    "other": "other(exam)?|exam2|secondexam|with|value|when|target",
+    "other": "other(exam|course|module|paper)?|exam2|secondexam|with|value|when|target",
     "date": "(exam|start|first|from)?date|(date)?from",
     "until": "(date)?(until|to)|(end|last|to|until)date",
     "start": "start(time)?|time|begin|ampm|(part|time)ofday",
@@ -43,8 +43,9 @@ _TITLES = {
     "timetable": "timetable",
 }
 """What the sheets of one workbook are called."""
+_WORKBOOKS = (".xlsx", ".xlsm")
 _REMARK = re.compile("note|comment|remark|reason|description|updated|added|created|requested")
-_WHEN = re.compile(
+WHEN = re.compile(
     r"\d([/.-])\d\d?\1\d\d|\d [a-z]{3,9} \d{4}|^(\d\d?:\d\d|[ap]m|morning|afternoon|evening)$",
     re.IGNORECASE,
 )
@@ -90,6 +91,20 @@ def fitting(role: str, headers: list[str]) -> list[str]:
     return [each for each in headers if plain(each) == _SECOND_BEST.get(role)]
 
 
+def titles_in(path: Path) -> list[str]:
+    """Of a workbook's visible sheets."""
+    if path.suffix.lower() not in _WORKBOOKS:  # and pandas is slow to import
+        return []
+    from derivo_plugins.tables import sheet_titles
+
+    return sheet_titles(path)
+
+
+def usual_title(kind: str, titles: list[str]) -> str | None:
+    found = [each for each in titles if re.fullmatch(_TITLES[kind], each.strip(), re.IGNORECASE)]
+    return found[0] if len(found) == 1 else None
+
+
 class Sheet:
     """Every cell is text, and rows go by their numbers in the file."""
 
@@ -99,9 +114,8 @@ class Sheet:
         from derivo_plugins.tables import read_table
 
         self.path, option = Path(path), "sheet" if kind == "enrolments" else f"{kind}_sheet"
-        self.table = read_table(
-            self.path, True, expected, sheet, usual_title=_TITLES[kind], option=option
-        )
+        sheet = sheet or usual_title(kind, titles_in(self.path))
+        self.table = read_table(self.path, True, expected, sheet, option=option)
         self.free = list(map(str, self.table.columns))
         """The headers that have no role yet."""
 
@@ -110,7 +124,7 @@ class Sheet:
         path: str | os.PathLike[str], sheet: str | None, kind: str, most_rows: int = MAX_SHORT_ROWS
     ) -> "Sheet":
         """Any table but the enrolments. A workbook may hold those too, and so be large."""
-        is_text = (path := Path(path)).is_file() and path.suffix.lower() not in (".xlsx", ".xlsm")
+        is_text = (path := Path(path)).is_file() and path.suffix.lower() not in _WORKBOOKS
         if is_text and path.stat().st_size > MAX_SHORT_BYTES:
             raise DataError(f"{path} is larger than the limit of {MAX_SHORT_BYTES:,} bytes.")
         short = Sheet(path, sheet, kind)
@@ -133,7 +147,7 @@ class Sheet:
         """To pass over them would be to break a rule unseen."""
         for header in self.ignored:
             cells = self.table[header].dropna().astype(str)
-            if not _REMARK.search(plain(header)) and cells.map(_WHEN.search).notna().mean() > 0.5:
+            if not _REMARK.search(plain(header)) and cells.map(WHEN.search).notna().mean() > 0.5:
                 raise DataError(
                     f"{self.path}: what does the column '{header}' say? Head it "
                     f"{' or '.join(map(repr, roles))}, or 'note' to have it ignored."

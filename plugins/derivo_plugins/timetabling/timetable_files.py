@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +24,10 @@ class Published(NamedTuple):
     places: dict[str, Place]
     """Of every exam that the file places."""
     seats: publishing.Seats = publishing.NO_SEATS
-    has_additions: bool = False
-    """The file may hold more than derivo would write."""
+    ends: tuple[tuple[str, str, str], ...] = ()
+    """Each exam that now lasts longer or shorter, with its old end and its new one."""
+    additions: Sequence[str] = ()
+    """The headers of the columns that derivo would not write."""
 
 
 class _Booking(NamedTuple):
@@ -57,7 +60,6 @@ def _rows(sheet: Sheet, instance: Instance, keep_rooms: bool) -> list[_Booking]:
     if instance.calendar and sheet.header("date"):
         moments = sheet.moments(sheet.required("date", False), sheet.optional("start"))
         columns.append(list(moments.dt.strftime("%Y-%m-%d %H:%M").fillna("")))
-        _require_durations(sheet, instance, columns[-1])
     elif sheet.header("date") and not sheet.header("slot"):
         raise SettingError(f"{path} has dates, so it needs its --calendar.")
     else:
@@ -67,34 +69,42 @@ def _rows(sheet: Sheet, instance: Instance, keep_rooms: bool) -> list[_Booking]:
     return list(map(_Booking, *columns))
 
 
-def _require_durations(sheet: Sheet, instance: Instance, starts: list[str]) -> None:
-    """Without them, a long exam could be moved to a short sitting."""
-    if instance.calendar and not instance.durations.any() and sheet.header("end"):
-        ends = {str(each): each.end for each in instance.calendar.sittings}
-        for start, end in zip(starts, sheet.times(sheet.required("end", False)), strict=True):
-            if (
-                start in ends
-                and end.total_seconds() < 3600 * ends[start].hour + 60 * ends[start].minute
-            ):
+def _new_ends(
+    sheet: Sheet, instance: Instance, bookings: list[_Booking]
+) -> Iterator[tuple[str, str, str]]:
+    if not (instance.calendar and sheet.header("end")):
+        return
+    sittings = {str(each): each for each in instance.calendar.sittings}
+    for booking, end in zip(bookings, sheet.times(sheet.required("end", False)), strict=True):
+        exam, sitting = instance.find(booking.exam), sittings.get(booking.when)
+        if exam is not None and sitting and end == end:  # an empty one is NaT
+            old = sitting.start.replace(hour=0, minute=0) + end
+            new = sitting.start + timedelta(
+                minutes=int(instance.durations[exam]) or sitting.minutes
+            )
+            # Without its duration, it could be moved to a sitting that is too short.
+            if sitting.start < old < new and not instance.durations[exam]:
                 raise SettingError(
                     f"In {sheet.path}, exams end before their sittings do. Give their durations "
                     "with --exams."
                 )
+            if old.time() != new.time():
+                yield instance.names[exam], f"{old:%H:%M}", f"{new:%H:%M}"
 
 
-def _seats_in(path: Path, instance: Instance, split: list[int]) -> publishing.Seats:
+def _seats_in(path: Path, instance: Instance, exams: list[int]) -> publishing.Seats:
     """From the workbook's sheet of students, if it still has one."""
-    if not split or path.suffix.lower() != ".xlsx":
+    if not exams or path.suffix.lower() != ".xlsx":
         return {}
     try:
         sheet = Sheet(path, publishing.STUDENTS_SHEET, "timetable")
         columns = [sheet.required(role, False) for role in ("exam", "student", "room")]
     except DataError:
         return {}
-    seats: dict[int | None, dict[str, str]] = {exam: {} for exam in split}
+    seats: dict[int | None, dict[str, str]] = {exam: {} for exam in exams}
     for name, student, room in zip(*columns, strict=True):
         seats.get(instance.find(name), {})[student] = room
-    return {exam: seats[exam] for exam in split}
+    return {exam: seats[exam] for exam in exams}
 
 
 def _without_leavers(
@@ -152,11 +162,13 @@ def read_published(
                 if room is not None:
                     seating[exam][room] = whole_number(students or "0")
     placed = {name: place for name, place in places.items() if place.when}
-    seats = _seats_in(path, instance, [exam for exam in seating if len(seating[exam]) > 1])
+    seats = _seats_in(path, instance, [at for at in seating if len(seating[at]) > 1 or not strict])
     _without_leavers(instance, seating, seats)
-    timetable = Timetable(instance, slots, _seated(instance, slots, seating))
-    additions = set(sheet.ignored if sheet else ()) - {"title", "end", "students"}
-    return Published(timetable, placed, seats, bool(additions) or path.suffix.lower() == ".xlsx")
+    rows = [row for row in _seated(instance, slots, seating) if row[2] or strict]
+    ends = tuple(dict.fromkeys(_new_ends(sheet, instance, list(bookings)))) if sheet else ()
+    headers = sheet.ignored if sheet else ()
+    additions = [each for each in headers if each not in ("title", "end", "students")]
+    return Published(Timetable(instance, slots, rows), placed, seats, ends, additions)
 
 
 def _seated(
