@@ -85,6 +85,10 @@ def test_runs_that_have_ended_stay_in_the_curves():
     last_heights = [rows.mean_height.iloc[-1] for rows in runs]
     assert curves.mean("mean_height").y[-1] == pytest.approx(np.mean(last_heights))
     assert curves.success().y[-1] == pytest.approx(100 * results.runs.solved.mean())
+    spent = curves.success_by_evaluations()
+    needed = results.runs.evaluations[results.runs.solved].to_numpy()
+    shares = [100 * (needed <= x).sum() / len(results.runs) for x in spent.x]
+    assert spent.y.tolist() == pytest.approx(shares)
 
 
 @pytest.mark.parametrize(

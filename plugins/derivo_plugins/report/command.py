@@ -22,7 +22,7 @@ def _point(text: str) -> list[float]:
 @click.argument("folder", type=_PATH)
 @click.option(
     "--figures",
-    type=click.Choice(["svg", "pdf"], case_sensitive=False),
+    type=click.Choice(["svg", "pdf", "png"], case_sensitive=False),
     multiple=True,
     default=["svg"],
     help="The format of the files in figures/. Repeatable. Default: svg.",

@@ -65,9 +65,26 @@ class Curves:
     def success(self) -> Curve:
         runs, shares = self.summary.runs, self.summary.cumulative_success()
         generations = _sampled(0, len(shares) - 1)
-        shares = shares[generations.astype(int)]
-        low, high = np.array([success_interval(round(p * runs), runs) for p in shares]).T
-        return Curve(generations, 100 * shares, (100 * low, 100 * high))
+        solved = (shares[generations.astype(int)] * runs).round().astype(np.int64)
+        return self._shares(generations, solved)
+
+    def success_by_evaluations(self) -> Curve:
+        """A run counts from the end of the generation in which it was solved."""
+        spent, (starts, stops) = self.history["evaluations"].to_numpy(), self._spans
+        solved_at = {each.run: each.solved_at for each in self.summary.outcomes}
+        runs = zip(self.history["run"].to_numpy()[starts], starts, stops, strict=True)
+        solved = sorted(
+            spent[min(start + at, stop - 1)]
+            for run, start, stop in runs
+            if (at := solved_at[run]) is not None
+        )
+        x = _sampled(0, spent.max())
+        return self._shares(x, np.searchsorted(solved, x, "right"))
+
+    def _shares(self, x: Floats, solved: Indices) -> Curve:
+        runs = self.summary.runs
+        low, high = np.array([success_interval(count, runs) for count in solved.tolist()]).T
+        return Curve(x, 100 * solved / runs, (100 * low, 100 * high))
 
     def best_by_generation(self) -> Curve:
         return _quartiles(self._generations, self._by_generation(self._best_so_far))

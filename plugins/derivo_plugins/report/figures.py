@@ -73,6 +73,16 @@ def _median(column: str, title: str, label: str, logarithmic: str = "") -> Panel
 
 _BEST, _CV = "Best fitness so far", "coefficient of variation"
 SUCCESS = Panel("success", "Cumulative success", Curves.success, "Runs solved (%)")
+SUCCESSES = (
+    SUCCESS,
+    Panel(
+        "success-by-evaluations",
+        "Success by evaluations",
+        Curves.success_by_evaluations,
+        "Runs solved (%)",
+        "Evaluations",
+    ),
+)
 TEST = Panel(
     "test-fitness",
     "Test and training fitness",

@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+DOTS = 300
+
 
 class MissingFont(UserWarning):
     """No installed font has some characters of a label, so a PDF shows boxes in their place."""
@@ -28,11 +30,17 @@ def rendered(figure: Figure, form: str) -> bytes:
             stacklevel=1,
         )
     file = io.BytesIO()
-    undated = {"Date" if form == "svg" else "CreationDate": None}
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
     # An SVG keeps its text as text, for the viewer's fonts to draw: outlines are slow to write.
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure.savefig(file, format=form, metadata=undated, bbox_inches=_edges(figure))
+        figure.savefig(
+            file,
+            format=form,
+            dpi=DOTS if form == "png" else "figure",
+            metadata=undated,
+            bbox_inches=_edges(figure),
+        )
     return file.getvalue()
 
 

@@ -154,7 +154,7 @@ class _Writer:
         panels = {
             "fronts": figures.front_panels(len(first.reference or ())),
             "fitness": (
-                *([figures.SUCCESS] if first.goal is not None else []),
+                *(figures.SUCCESSES if first.goal is not None else []),
                 *([figures.TEST] if any(len(each.test_costs) for each in summaries) else []),
                 *figures.FITNESS,
             ),
