@@ -8,6 +8,17 @@ static dv_cache_slot *slot_of(const dv_cache *cache, dv_hash key) {
     return &cache->slots[key.low & (uint64_t)(cache->slot_count - 1)];
 }
 
+/* The key's own slot, or else a free one, or else the last that it may try. */
+static dv_cache_slot *probe(const dv_cache *cache, dv_hash key, int64_t expired) {
+    dv_cache_slot *slot = slot_of(cache, key);
+    for (int64_t left = cache->probes; left; left--) {
+        if (slot->ticket <= expired || dv_same_hash(slot->key, key))
+            break;
+        slot = slot + 1 == cache->slots + cache->slot_count ? cache->slots : slot + 1;
+    }
+    return slot;
+}
+
 static void hash_ahead(const dv_cache *cache, const dv_rows *derivations, int64_t start,
                        dv_hash *keys) {
     for (int64_t index = start; index < derivations->count && index < start + AHEAD; index++) {
@@ -20,6 +31,7 @@ int64_t dv_cache_look_up(dv_cache *cache, const dv_rows *derivations) {
     int64_t *tickets = cache->tickets, *unseen = cache->unseen;
     /* Older tickets could lose their place in the ring to this batch. */
     int64_t expired = cache->issued + derivations->count - cache->ring_size, fresh = 0;
+    expired = expired > cache->forgotten ? expired : cache->forgotten;
     dv_hash keys[AHEAD];
     for (int64_t index = 0; index < derivations->count; index++) {
         if (cache->slots && index % AHEAD == 0)
@@ -29,7 +41,7 @@ int64_t dv_cache_look_up(dv_cache *cache, const dv_rows *derivations) {
             continue;
         if (cache->slots) {
             dv_hash key = keys[index % AHEAD];
-            dv_cache_slot *slot = slot_of(cache, key);
+            dv_cache_slot *slot = probe(cache, key, expired);
             if (dv_same_hash(slot->key, key) && slot->ticket > expired) {
                 tickets[index] = slot->ticket;
                 continue;

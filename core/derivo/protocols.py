@@ -142,6 +142,9 @@ class Search(Protocol):
 
 
 class Algorithm(Component, Protocol):
+    genome: str | None = None
+    """The kind that it makes itself, if any. A run with another kind is refused."""
+
     @abstractmethod
     def start(self, context: "RunContext", rng: Rng) -> Search: ...
 

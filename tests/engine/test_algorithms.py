@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import derivo
-from derivo import Objective, PluginError, Run, Setup
+from derivo import Objective, PluginError, Population, Rows, Run, Setup
 from derivo.protocols import kernel_of
 from derivo.registry import resolve
 from derivo.testing import Nonconforming, SymbolCounts, check_algorithm, check_selection
@@ -538,3 +538,41 @@ def test_a_selection_need_not_go_by_cost():
 def test_the_summary_tells_of_runs_that_converged(cli):
     options = "--set=operators=[]", "--set=evaluations=100000", "--set=population=20", "--seed=1"
     assert "1 run(s) of cfg-gp converged" in cli("run", "--problem=quartic", *options).output
+
+
+@pytest.mark.parametrize("method", ["ge", "cfg-gp", "es"])
+def test_a_budget_of_evaluations_pays_for_no_program_twice(method):
+    met = []
+
+    def length(text):
+        met.append(text)
+        return abs(len(text) - 9)
+
+    problem = {"name": "function", "function": length, "deterministic": True}
+    grammar = "<e> ::= (<e>+<e>) | (<e>*<e>) | x | y"
+    result = evolve(problem, grammar=grammar, method=method, population=10, evaluations=1500)
+    assert result.evaluations == len(met) == len(set(met)) > 500
+
+
+class OwnCodons:
+    population = None
+
+    def start(self, context, rng):
+        self.context, self.rng = context, rng
+        return self
+
+    def ask(self, most):
+        if self.population is None:
+            return self.context.create(5)
+        return Rows.of(self.rng.integers(256, size=(5, 50)))
+
+    def tell(self, scored):
+        self.population = Population.join(filter(None, [self.population, scored]))
+
+
+def test_an_algorithm_may_make_genomes_of_its_own():
+    assert (
+        len(evolve("quartic", method="ge", algorithm=OwnCodons(), generations=3).population) == 15
+    )
+    with pytest.raises(PluginError, match=r"algorithm 'OwnCodons' .* no genomes of the kind"):
+        evolve("quartic", algorithm=OwnCodons(), generations=3)

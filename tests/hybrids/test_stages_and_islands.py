@@ -265,3 +265,9 @@ def test_an_experiment_file_describes_them(cli, tmp_path):
     assert result.exit_code == 0, result.output
     again = cli("resume", tmp_path / "out", "--json")
     assert json.loads(again.stdout)["runs"] == json.loads(result.stdout)["runs"]
+
+
+def test_a_strategy_keeps_its_own_size_on_any_island():
+    for names, sizes in ((["es", "ge"], [1, 500]), (["ge", "es"], [500, 1])):
+        setup = Setup.of("quartic", method=islands(*names))
+        assert [part.population for part in setup.parts] == sizes

@@ -35,6 +35,8 @@ class Breeder(Context):
         self.setup, self.rng = setup, rng
         self.started: list[Any] = []
         """Every component that has been started."""
+        self.genome_width = 0
+        """The bytes in a value of the genomes that it has made."""
 
     def start_components(self) -> None:
         setup, own = self.setup, self.setup.representation.genome
@@ -76,13 +78,16 @@ class Breeder(Context):
                 made = self.derivations(made)
         except PluginError as error:
             raise blame("initialiser", given, error) from error
-        return self.encode(made) if type(made) is Derivations else made
+        genomes = self.encode(made) if type(made) is Derivations else made
+        self.genome_width = genomes.width
+        return genomes
 
     def encode(self, derivations: Derivations) -> Rows:
         """Genomes for trees."""
         try:
             genomes = self.representation.encode(derivations, self, self.rng)
-            return _counted(genomes, len(derivations))
+            self.genome_width = _counted(genomes, len(derivations)).width
+            return genomes
         except PluginError as error:
             raise blame("representation", self.setup.representation, error) from error
 

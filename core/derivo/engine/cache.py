@@ -16,16 +16,21 @@ BATCH = 4096
 SMALLEST_BATCH = 256
 CACHED_GENERATIONS = 32
 CACHE_BYTES = 32 << 20
+PROBES = 32
 
 
 class Cache:
     """It has a fixed size. For a problem that is not deterministic, it holds only one batch."""
 
-    def __init__(self, population: int, signs: tuple[float, ...], width: int, keeps: bool) -> None:
-        """`width` counts the numbers in an individual's further columns."""
+    def __init__(
+        self, population: int, signs: tuple[float, ...], width: int, keeps: bool, budget: int = 0
+    ) -> None:
+        """`width` counts the numbers in an individual's further columns. Given a `budget` of
+        evaluations, it takes the time to lose none of them, as far as its memory goes.
+        """
         affordable = CACHE_BYTES // (8 * (len(signs) + width) + ffi.sizeof("dv_cache_slot")) // 2
         self.batch = min(max(population + population % 2, min(SMALLEST_BATCH, affordable)), BATCH)
-        wanted = min(CACHED_GENERATIONS * population, affordable) if keeps else 0
+        wanted = min(max(CACHED_GENERATIONS * population, 2 * budget), affordable) if keeps else 0
         self._size = size = 1 << max(wanted, self.batch).bit_length()
         self._ring, self._signs = np.zeros((size, len(signs))), doubles(np.array(signs))
         self._slots = np.zeros((size if keeps else 0, 3), np.int64)
@@ -36,6 +41,7 @@ class Cache:
         self.pointer = ffi.new(
             "dv_cache *", (slots, doubles(self._ring), size, size, len(signs), 0, *batch)
         )
+        self.pointer.probes = PROBES if budget else 0
 
     def look_up(self, derivations: Derivations) -> Indices:
         """Those that must be evaluated. `redeem` or `forget` must follow."""
@@ -71,14 +77,16 @@ class Cache:
         return ring.take(np.where(tickets, tickets & size - 1, size), 0)
 
     def forget(self) -> None:
-        self._slots.fill(0)
+        self.pointer.forgotten = self.pointer.issued
 
     def state(self) -> dict[str, Any]:
         """Without it, a restored run would count other evaluations."""
         arrays = {"slots": self._slots, "ring": self._ring, "columns": self._columns}
-        return {"issued": self.pointer.issued, **arrays} if len(self._slots) else {}
+        tickets = self.pointer.issued, self.pointer.forgotten
+        return {"tickets": tickets, **arrays} if len(self._slots) else {}
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         if saved:
-            self.pointer.issued, self._columns = saved["issued"], saved["columns"]
+            self.pointer.issued, self.pointer.forgotten = saved["tickets"]
+            self._columns = saved["columns"]
             self._slots[:], self._ring[:] = saved["slots"], saved["ring"]

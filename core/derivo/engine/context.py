@@ -30,7 +30,7 @@ class RunContext(Breeder):
     It also has the run's `setup`, `rng`, `budget` and `objective`, and all that a `Breeder` has.
     """
 
-    remembers = ("generation", "stopped_by", "cases", "initial", "horizon")
+    remembers = ("generation", "stopped_by", "cases", "initial", "horizon", "genome_width")
 
     def __init__(self, setup: Setup, run: "Run", evaluator: Evaluator, rng: Rng) -> None:
         super().__init__(setup, rng)
@@ -82,6 +82,8 @@ class RunContext(Breeder):
         if type(rows) is Derivations:
             trees = self.derivations(rows).within(self.limits)
             rows = self.encode(trees)
+        elif self.genome_width not in (0, rows.width):
+            rows = Rows(rows.values, rows.offsets, self.genome_width)
         trees = self.decode(rows)
         genomes = trees if self.setup.representation.genome == DERIVATION else rows
         return Candidates(genomes, trees, self._lineage(parents, None, len(rows)), self)

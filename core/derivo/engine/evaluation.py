@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 LINEAGE = ("id", "parents", "parent_cost", "operator", "age")
 MAX_NUMBERS = 100_000_000
 """In the problem's columns of one population."""
+MOST_REMEMBERED = 500_000
+"""Evaluations that the caches of a run's parts make room for together."""
 FEW = 20
 """Fewer individuals may be in the same order by their fitness and their cases by chance."""
 
@@ -42,6 +44,7 @@ class Evaluator:
         self.columns = ("errors", "offspring", *LINEAGE, *objective.columns)
         self.goal = objective.goal if setup.goal is None else setup.goal
         self.goal_cost = -math.inf if self.goal is None else self.goal * self.signs[0]
+        self._budget_each = min(setup.evaluations or 0, MOST_REMEMBERED) / setup.population
         self.best, self.generation, self.next_id = BestSoFar(), 0, 0
         threads = (setup.threads or available_cores()) if objective.threaded else 1
         self.scheduler = Scheduler(threads, not objective.whole_batches, objective.seconds)
@@ -84,7 +87,9 @@ class Evaluator:
 
     def cache_for(self, setup: Setup, columns: tuple[str, ...], share: float = 1) -> Cache:
         keeps = self.objective.deterministic and setup.cache
-        return Cache(setup.population, self.signs, self._width(columns, share), keeps)
+        is_lasting = not (self.objective.changes or self.sample_size(share))
+        budget = self._budget_each * setup.population if is_lasting else 0
+        return Cache(setup.population, self.signs, self._width(columns, share), keeps, int(budget))
 
     def explain(self, error: BaseException) -> None:
         """Add the cure to the error of a component that looked for a column in vain."""

@@ -106,7 +106,12 @@ class Part:
             self.begin_generation()
         asked = self.search.ask(most)
         if isinstance(asked, Rows):
-            asked = self.context.candidates(asked)
+            try:
+                asked = self.context.candidates(asked)
+            except PluginError as error:
+                cause, kind = error.__cause__ or error, self.setup.representation.genome
+                fault = f"ask returned rows that are no genomes of the kind '{kind}' ({cause})"
+                raise blame("algorithm", self.setup.algorithm, fault) from error
         elif not isinstance(asked, Candidates):
             fault = f"ask returned a {type(asked).__name__}, not candidates, genomes or trees"
             raise blame("algorithm", self.setup.algorithm, fault)

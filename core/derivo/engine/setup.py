@@ -108,8 +108,8 @@ class Setup:
         (preset, bases), problem = preset_of(method), _resolved("problem", problem)
         if "algorithm" in given and preset.get("algorithm") is method:
             raise SettingError(
-                f"The method '{name_of('method', method)}' is an algorithm itself. Leave algorithm "
-                "out, or give it to a part.",
+                f"The method '{name_of('method', method)}' is an algorithm itself. Give its "
+                "settings as method.NAME, or give an algorithm to one of its parts.",
                 key="algorithm",
             )
         for key in declared(method, Method).fixes:

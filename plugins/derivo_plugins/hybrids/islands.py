@@ -1,16 +1,17 @@
 """Several methods side by side."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import attrs
 import numpy as np
 
 from derivo import Candidates, Derivations, Population, RunContext, SettingError, Setup, settings
-from derivo.engine import Part, as_trees
+from derivo.engine import Part, as_trees, preset_of
 from derivo.native import Rng
 from derivo.protocols import Observer, declared
-from derivo.registry import Spec, name_of
+from derivo.registry import Spec, name_of, resolve
 from derivo_plugins.hybrids.parts import best_for, build_parts, parts_setting, settings_of
 
 
@@ -32,7 +33,7 @@ class Islands:
         return {"algorithm": self}
 
     def arrange(self, problem: Spec, settings: Mapping[str, Any]) -> dict[str, Any]:
-        islands = list(map(settings_of, self.islands))
+        islands = list(map(_with_own_size, map(settings_of, self.islands)))
         # A first build checks the sizes that were given, and finds each method's default.
         parts = build_parts("island", problem, settings, islands)
         sizes = _sizes(
@@ -124,6 +125,15 @@ class Archipelago:
             given = self._method.migrants
             count = max(1, island.setup.population // 50) if given is None else given
             island.admit(best_for(island.setup, sender, count))
+
+
+def _with_own_size(island: dict[str, Any]) -> dict[str, Any]:
+    """An algorithm that comes with a population, as (1+4) does, would be another with a share."""
+    with suppress(KeyError, SettingError):  # building the part names the fault and its island
+        preset = preset_of(resolve("method", island["method"]))[0]
+        if preset["algorithm"] and preset["population"]:
+            return {"population": preset["population"], **island}
+    return island
 
 
 def _sizes(parts: list[Setup], fixed: list[bool], total: int | None) -> list[int]:
