@@ -46,7 +46,8 @@ _TITLES = {
 _WORKBOOKS = (".xlsx", ".xlsm")
 _REMARK = re.compile("note|comment|remark|reason|description|updated|added|created|requested")
 WHEN = re.compile(
-    r"\d([/.-])\d\d?\1\d\d|\d [a-z]{3,9} \d{4}|^(\d\d?:\d\d|[ap]m|morning|afternoon|evening)$",
+    r"\d([/.-])\d\d?\1\d\d|\d [a-z]{3,9} \d{4}"
+    r"|^(\d\d?:\d\d|[ap]m|morning|afternoon|evening|\w{3,6}day)$",
     re.IGNORECASE,
 )
 YES, NO = {"x", "1", "y", "yes", "true", "✓", "✔"}, {"0", "n", "no", "false", "-"}
