@@ -46,4 +46,6 @@ class Quartic:
 def _quartic() -> tuple[Grammar, Fitting]:
     x = np.arange(-10, 10) / 10
     grammar = Grammar.from_text(QUARTIC_GRAMMAR, source="the quartic's grammar")
-    return grammar, Fitting({"x": x}, x**4 + x**3 + x**2 + x)
+    # NumPy's powers of an array round otherwise where there is AVX-512, and runs would differ.
+    y = [each**4 + each**3 + each * each + each for each in x.tolist()]
+    return grammar, Fitting({"x": x}, np.array(y))
