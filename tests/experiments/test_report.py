@@ -56,8 +56,8 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path, cli):
     page = Page(tmp_path / "report.html")
     assert "script" not in page.tags
     assert {MARKUP, results.summaries["[b]"].best.phenotype} <= set(page.text)
-    assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (14 + 2)
-    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (14 + 2)
+    assert [link[:19] for link in page.links] == ["data:image/svg+xml;"] * (15 + 2)
+    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * (15 + 2)
     table = pd.read_csv(tmp_path / "tables" / "summary.csv", index_col="setup")
     medians = results.runs.groupby("setup", observed=True).fitness.median()
     assert table["median"].to_dict() == medians.to_dict()

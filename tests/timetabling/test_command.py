@@ -91,7 +91,8 @@ def test_failure_leaves_an_earlier_solution_alone(cli):
 
 def test_ctrl_c_writes_the_best_so_far_but_not_over_a_better(cli, rng, monkeypatch):
     file, students = toronto(random_students(rng, 40, 80))
-    cli("timetable", "solve", file, "--slots", 14, "--steps", 20_000, "--out", "good.sol")
+    solve = "timetable", "solve", file, "--slots", 14, "--seed", 1
+    cli(*solve, "--steps", 100_000, "--out", "good.sol")
     good = Path("good.sol").read_text()
     advance, met = Annealing.advance, []
 
@@ -102,10 +103,10 @@ def test_ctrl_c_writes_the_best_so_far_but_not_over_a_better(cli, rng, monkeypat
         return met[-1]
 
     monkeypatch.setattr(Annealing, "advance", interrupted)
-    result = cli("timetable", "solve", file, "--slots", 14, "--steps", 10**5, "--out", "a.sol")
+    result = cli(*solve, "--steps", 10**5, "--out", "a.sol")
     assert result.exit_code == 130
     assert check(students, read_sol("a.sol"), 14) <= min(each.penalty for each in met)
-    cli("timetable", "solve", file, "--slots", 14, "--out", "good.sol")
+    cli(*solve, "--steps", 10**5, "--out", "good.sol")
     assert Path("good.sol").read_text() == good
     assert check(students, read_sol("good.interrupted.sol"), 14) > 0
 
