@@ -220,8 +220,9 @@ typedef struct {
     int64_t columns;
     int64_t issued;
     /* For one batch: */
-    int64_t *tickets;  /* of each derivation; 0 if it is invalid */
-    int64_t *unseen;   /* those that got a new ticket */
+    int64_t *tickets; /* of each derivation; 0 if it is invalid */
+    int64_t *unseen;  /* those that got a new ticket */
+
     int64_t forgotten; /* tickets up to this one count no longer */
     int64_t probes;    /* further slots that a key may try before it displaces another */
 } dv_cache;

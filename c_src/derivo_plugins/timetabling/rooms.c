@@ -18,8 +18,8 @@ static DV_INLINE const int32_t *barred_to(const dv_model *model, int32_t exam) {
 
 /* -1 if the exam may not enter. `row` is the first cell of its slot. */
 static DV_INLINE int32_t seats_for(const state *state, int32_t exam, int32_t row, int32_t room) {
-    bool is_taken = state->model->exams[exam].alone && state->occupants[row + room];
-    return is_taken || barred_to(state->model, exam)[room] ? -1 : state->vacant[row + room];
+    bool is_shared = state->model->exams[exam].alone && state->occupants[row + room];
+    return is_shared || barred_to(state->model, exam)[room] ? -1 : state->vacant[row + room];
 }
 
 /* Cost, spare seats and number are packed into one key, so that the minimum is taken in vectors. */

@@ -83,7 +83,8 @@ class Curves:
 
     def _shares(self, x: Floats, solved: Indices) -> Curve:
         runs = self.summary.runs
-        low, high = np.array([success_interval(count, runs) for count in solved.tolist()]).T
+        counts, places = np.unique(solved, return_inverse=True)
+        low, high = np.array([success_interval(each, runs) for each in counts.tolist()])[places].T
         return Curve(x, 100 * solved / runs, (100 * low, 100 * high))
 
     def best_by_generation(self) -> Curve:

@@ -36,6 +36,10 @@ class Sitting:
     def end(self) -> datetime:
         return self.start + timedelta(minutes=self.minutes)
 
+    def end_of(self, duration: int) -> datetime:
+        """An exam whose duration is unknown, and so 0, takes the whole sitting."""
+        return self.start + timedelta(minutes=int(duration) or self.minutes)
+
     def __str__(self) -> str:
         return f"{self.start:%Y-%m-%d %H:%M}"
 

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, time, timedelta
+from datetime import date, time
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -42,8 +42,8 @@ def _shares(timetable: Timetable) -> Iterator[tuple[int, list[Any], int]]:
         when: list[Any] = [""] * (3 if instance.calendar else 1) if slot == UNPLACED else [slot]
         if instance.calendar and slot != UNPLACED:
             sitting = instance.calendar.sittings[slot]
-            length = timedelta(minutes=int(instance.durations[exam]) or sitting.minutes)
-            when = [sitting.start.date(), sitting.start.time(), (sitting.start + length).time()]
+            end = sitting.end_of(instance.durations[exam])
+            when = [sitting.start.date(), sitting.start.time(), end.time()]
         names = instance.names[exam], *instance.titles[exam : exam + 1]
         for room, students in timetable.rooms_of(exam) or [("", int(instance.sizes[exam]))]:
             yield exam, [*names, *when, *[room] * bool(instance.rooms)], students
@@ -72,9 +72,10 @@ def _by_room(timetable: Timetable, exam: int, earlier: Mapping[str, str]) -> lis
     others: list[int] = []
     for student in students:
         room = earlier.get(str(instance.student_names[student]), "")
-        (rooms[room] if room in rooms and len(rooms[room]) < shares[room] else others).append(
-            student
-        )
+        if room in rooms and len(rooms[room]) < shares[room]:
+            rooms[room].append(student)
+        else:
+            others.append(student)
     waiting = iter(others)
     filled = ([*own, *islice(waiting, shares[room] - len(own))] for room, own in rooms.items())
     return [*chain.from_iterable(filled), *waiting]

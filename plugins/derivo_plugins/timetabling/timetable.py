@@ -52,6 +52,13 @@ def _checked_seating(rows: ArrayLike, timetable: "Timetable") -> Indices:
     return np.asarray(seating[np.argsort(seating[:, 0], kind="stable")])
 
 
+def _strays(rule: ExamRule, used: set[int]) -> bool:
+    """Whether any of the slots or rooms is one that the rule does not allow."""
+    if rule.kind in ("pin", "in"):
+        return not used.issubset(rule.targets)
+    return not used.isdisjoint(rule.targets)
+
+
 _NO_SEATING = np.empty((0, 3), np.int64)
 _SEATING: Any = attrs.Converter(_checked_seating, takes_self=True)  # type: ignore[call-overload]
 
@@ -209,13 +216,11 @@ class Timetable:
     def breaks(self, rule: ExamRule) -> bool:
         """A room that is shared in spite of a rule is among the `crowded` instead."""
         slots, rows = self._slot_list, self._first_rows
-        if rule.kind in ("pin", "bar", "in", "not in"):
-            if rule.kind in ("pin", "bar"):
-                used = {slots[exam] for exam in rule.exams} - {UNPLACED}
-            else:
-                used = {r for at in rule.exams for r in self.seating[rows[at] : rows[at + 1], 1]}
-            named = used.intersection(rule.targets)
-            return named != used if rule.kind in ("pin", "in") else bool(named)
+        if rule.kind in ("pin", "bar"):
+            return _strays(rule, {slots[exam] for exam in rule.exams} - {UNPLACED})
+        if rule.kind in ("in", "not in"):
+            rooms = (self.seating[rows[exam] : rows[exam + 1], 1] for exam in rule.exams)
+            return _strays(rule, set().union(*rooms))
         holds = {"together": eq, "apart": ne, "before": lt}
         return any(
             UNPLACED not in (slots[a], slots[b]) and not holds[rule.kind](slots[a], slots[b])

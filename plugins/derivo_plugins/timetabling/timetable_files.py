@@ -3,7 +3,6 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,9 +78,7 @@ def _new_ends(
         exam, sitting = instance.find(booking.exam), sittings.get(booking.when)
         if exam is not None and sitting and end == end:  # an empty one is NaT
             old = sitting.start.replace(hour=0, minute=0) + end
-            new = sitting.start + timedelta(
-                minutes=int(instance.durations[exam]) or sitting.minutes
-            )
+            new = sitting.end_of(instance.durations[exam])
             # Without its duration, it could be moved to a sitting that is too short.
             if sitting.start < old < new and not instance.durations[exam]:
                 raise SettingError(
